@@ -1,0 +1,19 @@
+"""The error that users see as one message, with no traceback."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user supplied is wrong; the message says what and where."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or a list."""
+    from difflib import get_close_matches  # only failures pay for the import
+
+    names = list(known)
+    folded = {name.casefold(): name for name in names}
+    if nearest := get_close_matches(word.casefold(), folded, n=1, cutoff=0.5):
+        return f"did you mean {folded[nearest[0]]!r}?"
+    shown = ", ".join(repr(name[:60]) for name in names[:12])
+    return f"the choices are {shown}{', …' if len(names) > 12 else ''}"

@@ -1,0 +1,1 @@
+"""The built-in methods, one a file, in the form that `ldrlab.method` loads."""

@@ -1,0 +1,20 @@
+"""BE: one Fisher direction for each pair of classes."""
+
+import numpy as np
+
+from ldrlab.stats.linalg import Array, left_singular
+from ldrlab.stats.moments import Moments
+
+
+def largest_r(m: int, p: int) -> int:
+    return min(p, m * (m - 1) // 2)
+
+
+def batch_directions(moments: Moments) -> tuple[Array, Array]:
+    """M has the columns (Sᵢ + Sⱼ)⁻¹(x̄ᵢ − x̄ⱼ), i < j."""
+    means, covariances = moments.means[..., None], moments.covariances
+    columns = [
+        np.linalg.solve(covariances[:, i] + covariances[:, j], means[:, i] - means[:, j])
+        for i, j in zip(*np.triu_indices(len(moments.priors), 1), strict=True)
+    ]
+    return left_singular(np.concatenate(columns, axis=-1))

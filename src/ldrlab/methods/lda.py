@@ -1,0 +1,13 @@
+"""Fisher and Rao's linear discriminants."""
+
+from ldrlab.stats.linalg import Array
+from ldrlab.stats.moments import Moments, mean_directions, within
+
+
+def largest_r(m: int, p: int) -> int:
+    return min(p, m - 1)
+
+
+def batch_directions(moments: Moments) -> tuple[Array, Array]:
+    """M = S_W^(−½) S_B S_W^(−½)."""
+    return mean_directions(moments, within(moments))

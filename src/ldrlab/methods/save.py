@@ -1,0 +1,16 @@
+"""Sliced average variance estimation (Cook and Weisberg 1991), in the paper's form."""
+
+import numpy as np
+
+from ldrlab.stats.linalg import Array, eigen_descending
+from ldrlab.stats.moments import Moments, between, total, whiten, within
+
+
+def batch_directions(moments: Moments) -> tuple[Array, Array]:
+    """M = M_sir² + Σ αᵢ(Sᵢ − S_W)², all whitened by Γ."""
+    white, back = whiten(moments, total(moments))
+    sir = between(white)
+    spread = white.covariances - within(white)[:, None]
+    matrix = sir @ sir + np.einsum("m,rmij->rij", white.priors, spread @ spread)
+    vectors, values = eigen_descending(matrix)
+    return back @ vectors, values

@@ -1,0 +1,13 @@
+"""Sliced inverse regression (Li 1991), with one slice a class."""
+
+from ldrlab.stats.linalg import Array
+from ldrlab.stats.moments import Moments, mean_directions, total
+
+
+def largest_r(m: int, p: int) -> int:
+    return min(p, m - 1)
+
+
+def batch_directions(moments: Moments) -> tuple[Array, Array]:
+    """M = Γ^(−½) S_B Γ^(−½)."""
+    return mean_directions(moments, total(moments))

@@ -1,0 +1,12 @@
+"""SY (Ounpraseuth et al. 2015). It depends on the origin, the units and the first class."""
+
+import numpy as np
+
+from ldrlab.stats.linalg import Array, differences_from_first, left_singular
+from ldrlab.stats.moments import Moments
+
+
+def batch_directions(moments: Moments) -> tuple[Array, Array]:
+    """M = [S₂⁻¹x̄₂ − S₁⁻¹x̄₁ … Sₘ⁻¹x̄ₘ − S₁⁻¹x̄₁, S₂ − S₁ … Sₘ − S₁]."""
+    linear = np.linalg.solve(moments.covariances, moments.means[..., None])
+    return left_singular(differences_from_first(linear, moments.covariances))

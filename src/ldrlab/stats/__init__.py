@@ -1,0 +1,1 @@
+"""The statistics, as pure functions over stacks of replicates."""

@@ -1,0 +1,35 @@
+"""What the rule with the true parameters achieves."""
+
+import numpy as np
+
+from ldrlab.stats.linalg import Array, cholesky
+from ldrlab.stats.line import line_error
+from ldrlab.stats.moments import Moments
+from ldrlab.stats.points import normal_points
+from ldrlab.stats.qdf import fit_rule, posteriors, scores
+
+
+def class_points(truth: Moments) -> list[Array]:
+    """Evenly spread points of each normal class; always the same ones."""
+    m, p = truth.means.shape[1:]
+    size = 2**14 if p <= 3 else min(2**16, max(2**11, 2**21 // (m * p)))
+    rng = np.random.default_rng(0)
+    return [
+        mean + normal_points(p, size, rng) @ factor.T
+        for mean, factor in zip(truth.means[0], cholesky(truth.covariances)[0], strict=True)
+    ]
+
+
+def true_scores(truth: Moments, points: Array) -> Array:
+    """The Bayes rule's scores (m, N)."""
+    rule = fit_rule(truth)
+    chunks = np.array_split(points, 1 + points.size * len(truth.priors) // 2**17)
+    return np.hstack([scores(rule, chunk)[0] for chunk in chunks])
+
+
+def bayes_error(truth: Moments) -> float:
+    """The BPMC: exact in one dimension, and otherwise the mean of 1 − the largest posterior."""
+    if truth.means.shape[-1] == 1:
+        return float(line_error(fit_rule(truth), truth)[0])
+    doubts = [1 - posteriors(true_scores(truth, x)).max(axis=0).mean() for x in class_points(truth)]
+    return float(truth.priors @ doubts)

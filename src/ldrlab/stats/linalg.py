@@ -1,0 +1,86 @@
+"""Linear algebra over stacks of matrices, careful about scale and singularity."""
+
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+# A covariance is numerically singular if, with the features scaled to unit
+# variance, it has an eigenvalue below this.
+SINGULAR = 1e-12
+# A singular value counts toward a rank if it is above this share of the largest.
+RANK_TOLERANCE = 1e-12
+
+
+def stabilise(covariances: Array) -> tuple[Array, Array]:
+    """Add a tiny ridge to each singular matrix of a stack (R, m, p, p).
+
+    Returns the stack and, for each replicate, whether any of its m matrices was
+    singular. The units of the features do not matter.
+    """
+    variances = np.einsum("rmii->ri", covariances) / covariances.shape[1]
+    variances = np.where(variances > 0, variances, 1.0)[:, None, None, :]
+    diagonal = variances * np.eye(covariances.shape[-1])
+    try:
+        np.linalg.cholesky(covariances - SINGULAR * diagonal)
+    except np.linalg.LinAlgError:
+        scales = np.sqrt(variances)
+        lowest = np.linalg.eigvalsh(covariances / scales / scales.mT)[..., 0]
+        singular = lowest < SINGULAR
+        ridge = singular * (SINGULAR + np.maximum(-lowest, 0))
+        return covariances + ridge[..., None, None] * diagonal, singular.any(axis=1)
+    return covariances, np.zeros(len(covariances), dtype=bool)
+
+
+def cholesky(covariances: Array) -> Array:
+    """Lower Cholesky factors of (R, m, p, p), even if rounding left one indefinite."""
+    try:
+        return np.linalg.cholesky(covariances)
+    except np.linalg.LinAlgError:
+        return np.linalg.cholesky(stabilise(covariances)[0])
+
+
+def invert_lower(factors: Array) -> Array:
+    """Invert lower triangular matrices, a row at a time over the whole stack."""
+    inverse = np.zeros_like(factors)
+    for i in range(factors.shape[-1]):
+        pivot = 1 / factors[..., i, i]
+        inverse[..., i, i] = pivot
+        row = np.einsum("...j,...jk->...k", factors[..., i, :i], inverse[..., :i, :i])
+        inverse[..., i, :i] = -pivot[..., None] * row
+    return inverse
+
+
+def eigen_descending(symmetric: Array) -> tuple[Array, Array]:
+    """Eigenvectors (as columns) and eigenvalues of a semi-definite stack, largest first."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return vectors[..., ::-1], np.maximum(values[..., ::-1], 0)
+
+
+def left_singular(matrices: Array) -> tuple[Array, Array]:
+    """Left singular vectors and singular values of a stack (R, p, k), largest first."""
+    if matrices.shape[-1] < matrices.shape[-2]:
+        return np.linalg.svd(matrices, full_matrices=False)[:2]
+    vectors, squares = eigen_descending(matrices @ matrices.mT)
+    values = np.sqrt(squares)
+    # MMᵀ is quicker but squares the condition number: redo the replicates where that shows.
+    if (inexact := squares[:, -1] < 1e-10 * squares[:, 0]).any():
+        vectors[inexact], values[inexact], _ = np.linalg.svd(matrices[inexact], full_matrices=False)
+    return vectors, values
+
+
+def differences_from_first(*terms: Array) -> Array:
+    """For each stack (R, m, p, k), every later class's matrix less the first's, side by side."""
+    differences = [term[:, i] - term[:, 0] for term in terms for i in range(1, term.shape[1])]
+    return np.concatenate(differences, axis=-1)
+
+
+def numerical_rank(spectrum: Array) -> int:
+    return int(np.count_nonzero(spectrum > RANK_TOLERANCE * spectrum.max()))
+
+
+def random_rotations(gaussian: Array) -> Array:
+    """Uniformly distributed orthogonal matrices, from square standard normal ones."""
+    q, r = np.linalg.qr(gaussian)
+    return q * np.sign(np.diagonal(r, axis1=-2, axis2=-1))[..., None, :]

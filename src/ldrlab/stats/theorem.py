@@ -1,0 +1,38 @@
+"""Theorem 1: does a projection keep every assignment of the Bayes rule?"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ldrlab.methods.sy import batch_directions as sy
+from ldrlab.stats.bayes import bayes_error, class_points, true_scores
+from ldrlab.stats.linalg import Array, differences_from_first, left_singular, numerical_rank
+from ldrlab.stats.moments import Moments, project
+
+
+class Projection(NamedTuple):
+    q: int
+    bpmc: float
+    reassigned: float  # the probability that a point changes class
+
+
+def _outcome(truth: Moments, vectors: Array, spectrum: Array) -> Projection:
+    q = max(1, numerical_rank(spectrum[0]))
+    reduced, basis = project(truth, vectors[..., :q]), vectors[0, :, :q]
+    changed = [
+        np.mean(true_scores(truth, x).argmin(0) != true_scores(reduced, x @ basis).argmin(0))
+        for x in class_points(truth)
+    ]
+    return Projection(q, bayes_error(reduced), float(truth.priors @ changed))
+
+
+def with_covariance_differences(truth: Moments) -> Projection:
+    """Project on the column space of SY's matrix, as published."""
+    return _outcome(truth, *sy(truth))
+
+
+def with_precision_differences(truth: Moments) -> Projection:
+    """The same with Σᵢ⁻¹ − Σ₁⁻¹ in place of Σᵢ − Σ₁."""
+    precisions = np.linalg.inv(truth.covariances)
+    linear = precisions @ truth.means[..., None]
+    return _outcome(truth, *left_singular(differences_from_first(linear, precisions)))
