@@ -1,0 +1,1 @@
+"""Read and check what users write: configs, population files and data files."""

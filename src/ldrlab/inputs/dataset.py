@@ -1,0 +1,54 @@
+"""The rows that a population file asks for, checked for what would break a quadratic rule."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ldrlab.errors import InputError, suggestion
+from ldrlab.inputs.columns import check_decimal_marks, stack
+from ldrlab.inputs.csvfile import naming, read_table
+from ldrlab.inputs.parameters import check_class_sizes, redundant_features
+from ldrlab.inputs.population_file import Dataset
+from ldrlab.stats.linalg import Array
+from ldrlab.stats.moments import Moments, row_moments
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    values: Array
+    labels: Array
+    moments: Moments
+    other_features: list[str]  # the file's other clean numeric columns
+    other_values: Array
+    other_rows: dict[str, int]  # rows of classes that the population does not list
+
+
+def checked_moments(values: Array, labels: Array, classes: list[str], priors: Array) -> Moments:
+    p = values.shape[1]
+    counts = np.bincount(labels, minlength=len(classes))
+    check_class_sizes(counts, classes, p + 1, f"a covariance of {p} features")
+    return row_moments(values, labels, priors)
+
+
+def read_dataset(dataset: Dataset, file: Path) -> LabelledRows:
+    with naming(file):
+        table = read_table(file, dataset.label, dataset.classes, dataset.where)
+        for name in dataset.features:
+            if name not in table.columns:
+                raise InputError(f"has no column {name!r}; {suggestion(name, table.columns)}")
+            if fault := table.columns[name].fault or table.columns[name].not_a_feature():
+                raise InputError(f"column {name!r} {fault}")
+        used = [table.columns[name] for name in dataset.features]
+        check_decimal_marks(used, table.delimiter, dataset.decimal)
+        others = [
+            column
+            for name, column in table.columns.items()
+            if name not in dataset.features and not (column.fault or column.not_a_feature())
+        ]
+        values = stack(used, len(table.labels))
+        moments = checked_moments(values, table.labels, dataset.classes, dataset.priors)
+        for j, fault in redundant_features(moments.covariances[0], dataset.classes).items():
+            raise InputError(f"column {dataset.features[j]!r} {fault}")
+    names, other_values = [column.name for column in others], stack(others, len(values))
+    return LabelledRows(values, table.labels, moments, names, other_values, table.other_rows)
