@@ -1,0 +1,36 @@
+# The study. As shipped, it is the paper's.
+format: 1  # of this file
+
+# Every random number derives from the seed and the names of the population and n.
+seed: 2015
+
+# Training samples a cell. Raising it keeps the earlier ones.
+replicates: 10000
+
+# Each is data/populations/NAME.yaml, in this folder or else among ldrlab's own.
+# spectf_all is also built in, and `ldrlab add` writes one for your data.
+populations: [config1, config2, config3, config4, config5, spectf]
+
+# Training points a class.
+sample_sizes: [25, 50]
+
+# Also built in: lda, sy_whitened, sy_shrunk, chernoff, dr. Name a method of your
+# own by its file, as in methods/mine.py. The full dimension always runs, as `full`.
+methods: [sy, be, sir, save]
+
+# The dimensions r to reduce to. One above a method's limit is skipped.
+dimensions: [1, 2, 3]
+
+# true: never touch the network, and use the snapshots in data/uci.
+offline: false
+
+# Two figures that explain the separability measures; `teaching: false` leaves them out.
+teaching:
+  # Classes in the plane, drawn once with each list of covariances.
+  means: [[-3, -1], [3, -1], [0, 3]]
+  wide_covariances: [[[6, 4], [4, 5]], [[5, -3], [-3, 6]], [[7, 2], [2, 3]]]
+  tight_covariances: [[[0.3, 0], [0, 0.3]], [[0.5, 0], [0, 0.2]], [[0.2, 0], [0, 0.5]]]
+  # Distances between the means of two unit normals, one ROC panel each.
+  separations: [0, 1, 2.5, 8]
+  # Points a class, in both figures.
+  points: 300

@@ -1,0 +1,1 @@
+"""Draw the figures. Each function takes numbers and returns a Matplotlib figure."""

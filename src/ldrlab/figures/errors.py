@@ -1,0 +1,59 @@
+"""A population's error rates: a panel for each n."""
+
+from matplotlib.axes import Axes
+
+from ldrlab.figures.sheet import Sheet
+from ldrlab.figures.style import BAYES_LINE, FULL_LINE, Styles, dodges
+from ldrlab.method import FULL, display_name
+from ldrlab.store import Recipe
+from ldrlab.tables.files import Row, column, select
+
+MOST_PANELS = 24
+
+
+def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -> None:
+    for (method, style), dodge in zip(styles.items(), dodges(len(styles), 0.8), strict=True):
+        cells = select(rows, method=method)
+        x = [dimensions.index(int(cell["r"])) + dodge for cell in cells]
+        crowd = len(styles) * len(dimensions)
+        bar = {"color": style["color"], "alpha": 0.45, "linewidth": min(6, 120 / crowd)}
+        axes.vlines(x, column(cells, "q05"), column(cells, "q95"), style["color"], linewidth=0.7)
+        axes.vlines(x, column(cells, "q25"), column(cells, "q75"), **bar)
+        marker = {
+            "markeredgecolor": "black",
+            "markeredgewidth": 0.4,
+            "markersize": min(5, 130 / crowd + 1),
+        }
+        axes.plot(x, column(cells, "epmc"), linestyle="", **style, **marker)
+    for full in column(select(rows, method=FULL), "epmc"):
+        axes.axhline(full, zorder=1, **FULL_LINE)
+    if not rows:
+        axes.text(0.5, 0.5, "every cell is skipped", ha="center", transform=axes.transAxes)
+    step = 1 + len(dimensions) // 16
+    axes.set_xticks(range(0, len(dimensions), step), map(str, dimensions[::step]))
+    axes.set(xlim=(-0.5, len(dimensions) - 0.5), xlabel="Reduced dimension r")
+    axes.grid(axis="y")
+
+
+def error_figure(
+    study: Recipe, facts: Recipe, rows: list[Row], bpmc: float, styles: Styles
+) -> Sheet:
+    sizes = study["sample_sizes"][:MOST_PANELS]
+    dimensions = [r for r in study["dimensions"] if r <= facts["p"]] or study["dimensions"]
+    legend = {display_name(name): style | {"linestyle": ""} for name, style in styles.items()}
+    on_rows = facts["evaluation"] == "rows"
+    legend[f"Full dimension, p = {facts['p']}"] = FULL_LINE
+    legend["Bayes error, if normal" if on_rows else "Bayes error"] = BAYES_LINE
+    title = f"{facts['population']}: mean error, with the middle 50% and 90% of training samples"
+    if len(sizes) < len(study["sample_sizes"]):
+        title += f" (the first {MOST_PANELS} sample sizes)"
+    sheet = Sheet(title, len(sizes), legend, columns=2, gap=0.45)
+    values = [bpmc, *(x for name in ("q05", "epmc", "q95") for x in column(rows, name))]
+    margin = 0.05 * (max(values) - min(values)) + 0.001
+    for axes, n in zip(sheet.axes, sizes, strict=True):
+        _panel(axes, select(rows, n=n), styles, dimensions)
+        axes.axhline(bpmc, **BAYES_LINE)
+        axes.set(title=f"n = {n}", ylim=(min(values) - margin, max(values) + margin))
+    for axes in sheet.axes[::2]:
+        axes.set_ylabel("Error on held-out rows" if on_rows else "Conditional error")
+    return sheet

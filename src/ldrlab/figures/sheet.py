@@ -1,0 +1,77 @@
+"""A figure as wide as a journal's page: a title, a grid of panels, and a legend below.
+
+Margins are fixed, in inches. Matplotlib's layout engines would draw everything twice more.
+"""
+
+import io
+import math
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ldrlab.plan.outputs import figure
+from ldrlab.seal import write_sealed
+
+matplotlib.style.use(Path(__file__).with_name("ldrlab.mplstyle"))
+
+WIDTH, LEFT, RIGHT = 7.0, 0.62, 0.12
+ABOVE_PANEL, TEXT_LINE, CHARACTER = 0.26, 0.18, 0.068
+# Without a date or a version, the same figure is the same bytes.
+METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+class Sheet:
+    def __init__(
+        self,
+        title: str,
+        panels: int,
+        legend: Mapping[str, Mapping[str, Any]],
+        *,
+        columns: int = 3,
+        height: float = 2.3,
+        below: float = 0.45,
+        gap: float = 0.6,
+    ) -> None:
+        """`legend` gives each entry's line style; `height`, `below` and `gap` are of a panel."""
+        columns = min(columns, panels)
+        title_lines = textwrap.wrap(title, 100, max_lines=3)
+        entry_width = 0.5 + CHARACTER * max(map(len, legend), default=0)
+        entries_a_line = max(1, int(WIDTH // entry_width))
+        legend_lines = math.ceil(len(legend) / entries_a_line)
+        top, row = 0.1 + TEXT_LINE * len(title_lines), ABOVE_PANEL + height + below
+        total = top + row * math.ceil(panels / columns) + TEXT_LINE * legend_lines + 0.08
+        width = (WIDTH - LEFT - RIGHT - gap * (columns - 1)) / columns
+
+        self.figure = Figure(figsize=(WIDTH, total))
+        self.figure.text(
+            0.5, 1 - 0.08 / total, "\n".join(title_lines), ha="center", va="top", size=9.5
+        )
+        self.axes: list[Axes] = []
+        for i in range(panels):
+            x, y = (
+                LEFT + (width + gap) * (i % columns),
+                total - top - row * (i // columns + 1) + below,
+            )
+            self.axes.append(
+                self.figure.add_axes((x / WIDTH, y / total, width / WIDTH, height / total))
+            )
+        if legend:
+            handles = [Line2D([], [], **style) for style in legend.values()]
+            ncols = math.ceil(len(legend) / legend_lines)
+            self.figure.legend(handles, list(legend), loc="lower center", ncols=ncols)
+
+    def save(self, name: str) -> None:
+        for extension, metadata in METADATA.items():
+            content = io.BytesIO()
+            self.figure.savefig(content, format=extension, metadata=metadata)
+            write_sealed(figure(name, extension), content.getvalue())

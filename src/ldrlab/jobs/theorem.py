@@ -1,0 +1,22 @@
+"""Write theorem.csv."""
+
+from ldrlab.population import load_population
+from ldrlab.stats.bayes import bayes_error
+from ldrlab.stats.theorem import Projection, with_covariance_differences, with_precision_differences
+from ldrlab.store import Recipe
+from ldrlab.tables.files import write_table
+
+NEGLIGIBLE = 1e-4  # share of points that change class: rounding can move those on a boundary
+
+
+def run(study: Recipe) -> None:
+    rows = []
+    for population in map(load_population, study["populations"]):
+        truth = population.truth
+        sy, precision = with_covariance_differences(truth), with_precision_differences(truth)
+        verdict = "holds" if sy.reassigned < NEGLIGIBLE else "fails"
+        if sy.q == len(population.features):
+            verdict = "no reduction"
+        rows.append([population.name, bayes_error(truth), *sy, *precision, verdict])
+    sides = [f"{side}_{name}" for side in ("sy", "precision") for name in Projection._fields]
+    write_table("theorem", ["population", "bpmc", *sides, "verdict"], rows)

@@ -1,0 +1,63 @@
+"""The answer in a few sentences, for the terminal and for the top of the report."""
+
+from collections import Counter
+
+from ldrlab.paper.claims import FAILS, HOLDS, UNDECIDED
+from ldrlab.paper.design import AGREES, DIFFERS, NOT_COMPARABLE
+from ldrlab.tables.files import Row, select
+
+MOST_POPULATIONS = 8  # listed in the terminal
+
+
+def _tally(what: str, rows: list[Row], good: str, wordings: dict[str, str]) -> str:
+    counts = Counter(row["verdict"] for row in rows)
+    compared = len(rows) - counts[NOT_COMPARABLE]
+    parts = [f"{counts[good]} of {compared} {wordings[good]}"] if compared else []
+    for verdict, wording in (wordings | {NOT_COMPARABLE: NOT_COMPARABLE}).items():
+        if verdict != good and counts[verdict]:
+            parts.append(f"{counts[verdict]} {wording}")
+    return f"{what}: {'; '.join(parts)}."
+
+
+def paper_lines(tables: dict[str, list[Row]]) -> list[str]:
+    if "fidelity" not in tables:
+        return []
+    ranks = select(tables["fidelity"], table=1)
+    values = [row for row in tables["fidelity"] if row["table"] != "1"]
+    agreement = {AGREES: "agree", DIFFERS: "not"}
+    outcomes = {HOLDS: "hold", FAILS: "not", UNDECIDED: UNDECIDED}
+    return [
+        _tally("Singular values of Tables 2-7", values, AGREES, agreement),
+        _tally("Class counts and ranks of Table 1", ranks, AGREES, agreement),
+        _tally("Claims of the prose", tables["claims"], HOLDS, outcomes),
+        _tally(
+            "Error rates, against an independent simulation", tables["reference"], AGREES, agreement
+        ),
+    ]
+
+
+def cautions(tables: dict[str, list[Row]], populations: list[dict[str, object]]) -> list[str]:
+    lines = []
+    if singular := [int(row["singular"]) for row in tables["epmc"] if row["singular"] != "0"]:
+        lines.append(
+            f"{len(singular)} cells have numerically singular replicates, up to {max(singular):,} "
+            "each. They are kept, with a tiny ridge, and counted in epmc.csv."
+        )
+    lines += [
+        f"{facts['population']} leaves out {facts['other_rows']} rows, of classes that it does not list."
+        for facts in populations
+        if facts["other_rows"]
+    ]
+    return lines
+
+
+def best_lines(best: list[Row]) -> list[str]:
+    winners: dict[str, list[str]] = {}
+    for row in select(best, standing="best"):
+        text = f"n = {row['n']}: {row['method']}, r = {row['r']} ({float(row['epmc']):.3f})"
+        winners.setdefault(row["population"], []).append(text)
+    shown = list(winners.items())[:MOST_POPULATIONS]
+    width = max((len(name) for name, _ in shown), default=0)
+    lines = [f"  {name:{width}}  {';  '.join(texts)}" for name, texts in shown]
+    more = [f"  and {len(winners) - len(shown)} more"] if len(winners) > len(shown) else []
+    return ["Best reduction (error):", *lines, *more] if lines else []

@@ -1,0 +1,1 @@
+"""Build the result tables, as lists of rows."""

@@ -1,0 +1,67 @@
+"""Error rates, and paired comparisons between the cells of one population and n."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ldrlab.method import FULL
+from ldrlab.plan.grid import Cell, cell_settings
+from ldrlab.stats.linalg import Array
+from ldrlab.store import Archive, Recipe
+
+QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
+CACHED_ERRORS = 2**23  # 64 MB
+ROUNDING = 1e-9  # rules that are the same in exact arithmetic differ by less than this
+
+
+class Difference(NamedTuple):
+    mean: float
+    se: float
+
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.mean) > 2 * self.se + ROUNDING
+
+
+class Errors:
+    """A study's cell files, of which only a few are in memory at a time."""
+
+    def __init__(self, study: Recipe) -> None:
+        self.study = study
+        self.of = lru_cache(CACHED_ERRORS // study["replicates"])(self._read)
+        self.epmc = lru_cache(None)(lambda cell: float(self.of(cell).mean()))
+
+    def archive(self, cell: Cell) -> Archive:
+        return Archive("cell", cell_settings(self.study, cell))
+
+    def _read(self, cell: Cell) -> Array:
+        return self.archive(cell)["error"]
+
+    def difference(self, cell: Cell, other: Cell) -> Difference:
+        """The EPMC of `cell` less that of `other`, over the samples that they share."""
+        each = self.of(cell) - self.of(other)
+        return Difference(float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each))))
+
+    def ranked(self, cells: list[Cell]) -> list[Cell]:
+        """Least error first. Rules that differ only by rounding keep the study's order."""
+        return sorted(cells, key=lambda cell: round(self.epmc(cell) / ROUNDING))
+
+    def pairs(self, cells: list[Cell]) -> Iterator[tuple[Cell, Cell]]:
+        """Cells with the same r, and each method's best with every other."""
+        best = {cell.method: cell for cell in reversed(self.ranked(cells))}
+        for a, b in combinations(cells, 2):
+            if a.r == b.r or a == best[a.method] or b == best[b.method]:
+                yield b, a
+
+    def contenders(self, cells: list[Cell]) -> Iterator[tuple[Cell, str, Difference]]:
+        """The best reduction, those that cannot be told from it, and the full dimension."""
+        reductions = self.ranked([cell for cell in cells if cell.method != FULL])
+        best = (reductions or cells)[0]
+        for cell in reductions:
+            if not (behind := self.difference(cell, best)).is_clear:
+                yield cell, "best" if cell == best else "tied", behind
+        if cells[0].method == FULL:
+            yield cells[0], "baseline", self.difference(cells[0], best)
