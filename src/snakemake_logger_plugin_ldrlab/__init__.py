@@ -21,7 +21,10 @@ JOB_TEXT = (
     LogEvent.JOB_STARTED,
     LogEvent.JOB_FINISHED,
 )
-CHATTER = ("Select jobs to execute", "Waiting for more resources", "Complete log(s)", "host:")
+CHATTER = (
+    *("Assuming unrestricted shared", "Using shell", "Conda environments: ignored", "host:"),
+    *("Select jobs to execute", "Complete log(s)", "Elapsed time"),
+)
 LOG_LINES = 30  # of a failed job
 
 

@@ -19,12 +19,8 @@ def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -
         bar = {"color": style["color"], "alpha": 0.45, "linewidth": min(6, 120 / crowd)}
         axes.vlines(x, column(cells, "q05"), column(cells, "q95"), style["color"], linewidth=0.7)
         axes.vlines(x, column(cells, "q25"), column(cells, "q75"), **bar)
-        marker = {
-            "markeredgecolor": "black",
-            "markeredgewidth": 0.4,
-            "markersize": min(5, 130 / crowd + 1),
-        }
-        axes.plot(x, column(cells, "epmc"), linestyle="", **style, **marker)
+        size = min(5, 1 + 130 / crowd)
+        axes.plot(x, column(cells, "epmc"), linestyle="", mec="black", mew=0.4, ms=size, **style)
     for full in column(select(rows, method=FULL), "epmc"):
         axes.axhline(full, zorder=1, **FULL_LINE)
     if not rows:
@@ -32,6 +28,8 @@ def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -
     step = 1 + len(dimensions) // 16
     axes.set_xticks(range(0, len(dimensions), step), map(str, dimensions[::step]))
     axes.set(xlim=(-0.5, len(dimensions) - 0.5), xlabel="Reduced dimension r")
+    for place in range(1, len(dimensions), 2):
+        axes.axvspan(place - 0.5, place + 0.5, color="0.965", linewidth=0, zorder=0)
     axes.grid(axis="y")
 
 

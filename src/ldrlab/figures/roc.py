@@ -81,6 +81,8 @@ def curve_figure(
             # Staggered markers show the methods whose curves coincide.
             first = 20 + 40 * place // len(styles)
             axes.plot(*curve(method=method, r=r), markevery=(first, 40), markersize=3.5, **style)
+        if not any(select(rows, method=method, r=r) for method in styles):
+            axes.text(0.97, 0.05, "no method's matrix\nhas this rank", ha="right", color="0.35")
         axes.set(title=f"r = {r}", xlabel="False positive rate", aspect="equal")
         axes.set(xlim=(-0.02, 1), ylim=(0, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     for axes in sheet.axes[::3]:

@@ -45,8 +45,8 @@ class Sheet:
         """`legend` gives each entry's line style; `height`, `below` and `gap` are of a panel."""
         columns = min(columns, panels)
         title_lines = textwrap.wrap(title, 100, max_lines=3)
-        entry_width = 0.5 + CHARACTER * max(map(len, legend), default=0)
-        entries_a_line = max(1, int(WIDTH // entry_width))
+        widths = [0.45 + CHARACTER * len(entry) for entry in legend]
+        entries_a_line = max(1, len(widths) if sum(widths) < WIDTH else int(WIDTH // max(widths)))
         legend_lines = math.ceil(len(legend) / entries_a_line)
         top, row = 0.1 + TEXT_LINE * len(title_lines), ABOVE_PANEL + height + below
         total = top + row * math.ceil(panels / columns) + TEXT_LINE * legend_lines + 0.08

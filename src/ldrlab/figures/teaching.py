@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 from ldrlab.figures.normals import density, ellipse
 from ldrlab.figures.sheet import Sheet
-from ldrlab.figures.style import CLASS_COLOURS, class_styles
+from ldrlab.figures.style import CLASS_COLOURS, Styles, class_styles
 from ldrlab.stats.linalg import Array
 from ldrlab.stats.moments import row_moments
 from ldrlab.stats.roc import normal_roc_area, roc_area, roc_curve
@@ -41,8 +41,7 @@ def scatter_figure(settings: Recipe, rng: np.random.Generator) -> Sheet:
             axes.plot(*samples[-1].T, ".", color=style["color"], markersize=3, alpha=0.6, mew=0)
             axes.plot(*ellipse(mean, covariance, 0.9), zorder=3, **style)
         text = _scatter_text(measure(row_moments(np.vstack(samples), labels, priors)))
-        place = {"transform": axes.transAxes, "ha": "center", "va": "top"}
-        axes.text(0.5, -0.13, text, family="monospace", size=7, **place)
+        axes.set_xlabel(text, family="monospace", size=7, labelpad=8)
         axes.set(title=heading, aspect="equal")
     sheet.axes[1].sharex(sheet.axes[0])
     sheet.axes[1].sharey(sheet.axes[0])
@@ -64,8 +63,8 @@ def _mirrored_densities(axes: Axes, samples: Array, separation: float) -> None:
 
 
 def overlap_figure(settings: Recipe, rng: np.random.Generator) -> Sheet:
-    separations = settings["separations"]
-    legend = {
+    separations, points = settings["separations"], settings["points"]
+    legend: Styles = {
         "First class": {"color": CLASS_COLOURS[0]},
         "Second class, mirrored": {"color": CLASS_COLOURS[1]},
         "Threshold; errors are solid": {"color": "black", "linewidth": 0.8},
@@ -78,8 +77,9 @@ def overlap_figure(settings: Recipe, rng: np.random.Generator) -> Sheet:
     for top, bottom, separation in zip(
         sheet.axes[:count], sheet.axes[count:], separations, strict=True
     ):
-        # Inverse-transform sampling: a uniform number, put through the inverse of Φ.
-        samples = ndtri(rng.random((2, settings["points"]))) + np.array([[0], [separation]])
+        # Inverse-transform sampling: uniform numbers, one from each of N strata, put through Φ⁻¹.
+        uniform = (np.arange(points) + rng.random((2, points))) / points
+        samples = ndtri(uniform) + np.array([[0], [separation]])
         _mirrored_densities(top, samples, separation)
         x, y = roc_curve(*samples)
         bottom.fill_between(x, x, y, color="0.8", linewidth=0)

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from ldrlab.errors import InputError, suggestion
 from ldrlab.inputs.columns import check_decimal_marks, stack
 from ldrlab.inputs.csvfile import naming, read_table
-from ldrlab.inputs.parameters import check_class_sizes, redundant_features
+from ldrlab.inputs.parameters import checked_moments, redundant_features
 from ldrlab.inputs.population_file import Dataset
 from ldrlab.stats.linalg import Array
-from ldrlab.stats.moments import Moments, row_moments
+from ldrlab.stats.moments import Moments
 
 
 @dataclass(frozen=True)
@@ -22,13 +20,6 @@ class LabelledRows:
     other_features: list[str]  # the file's other clean numeric columns
     other_values: Array
     other_rows: dict[str, int]  # rows of classes that the population does not list
-
-
-def checked_moments(values: Array, labels: Array, classes: list[str], priors: Array) -> Moments:
-    p = values.shape[1]
-    counts = np.bincount(labels, minlength=len(classes))
-    check_class_sizes(counts, classes, p + 1, f"a covariance of {p} features")
-    return row_moments(values, labels, priors)
 
 
 def read_dataset(dataset: Dataset, file: Path) -> LabelledRows:

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from ldrlab.errors import InputError
 from ldrlab.stats.linalg import SINGULAR, Array
+from ldrlab.stats.moments import Moments, row_moments
 
 # A feature is collinear if earlier ones explain all but this share of its variance.
 UNEXPLAINED = 1e-11
@@ -22,6 +23,12 @@ def checked_priors(priors: ArrayLike, m: int) -> Array:
     if abs(values.sum() - 1) > 1e-6:
         raise InputError(f"priors must add up to 1; these add up to {values.sum():.7g}")
     return values / values.sum()
+
+
+def priors_or_shares(priors: ArrayLike | None, counts: Array) -> Array:
+    if len(counts) < 2:
+        raise InputError("there is one class; at least two are needed")
+    return counts / counts.sum() if priors is None else checked_priors(priors, len(counts))
 
 
 def covariance_fault(matrix: Array) -> str | None:
@@ -66,3 +73,10 @@ def check_class_sizes(counts: Array, classes: list[str], least: int, why: str) -
             raise InputError(
                 f"class {name!r} has too few rows: {count:.0f}, and {why} needs at least {least}"
             )
+
+
+def checked_moments(values: Array, labels: Array, classes: list[str], priors: Array) -> Moments:
+    p = values.shape[1]
+    counts = np.bincount(labels, minlength=len(classes))
+    check_class_sizes(counts, classes, p + 1, f"a covariance of {p} features")
+    return row_moments(values, labels, priors)

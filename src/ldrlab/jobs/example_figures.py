@@ -47,9 +47,10 @@ def run(recipe: Recipe) -> None:
         truth.means[:, -1:] @ directions < 0, -1, 1
     )  # signs are free
     full = f"{bayes_error(truth):.3f} in all {len(population.features)} dimensions"
-    for name, draw, r, where in (("figure1", _plane, 2, "plane"), ("figure2", _line, 1, "line")):
+    for name, draw, r, where in (
+        ("figure1", _plane, 2, "in this plane"),
+        ("figure2", _line, 1, "on this line"),
+    ):
         reduced = project(truth, directions[..., :r])
-        title = (
-            f"A stand-in example. Bayes error: {bayes_error(reduced):.3f} in this {where}, {full}"
-        )
+        title = f"A stand-in example. Bayes error: {bayes_error(reduced):.3f} {where}, {full}"
         draw(reduced, styles, title).save(name)

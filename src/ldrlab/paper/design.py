@@ -42,6 +42,6 @@ class Comparability:
         return self._reasons[population]
 
     def of_simulation(self, population: str) -> str | None:
-        """Another seed, or more replicates, is an equally good check; fewer would pass too easily."""
+        """Another seed or more replicates is as good a check; fewer would pass too easily."""
         few = f"fewer replicates than the paper's {REPLICATES:,}"
         return self._reasons[population] or (few if self._replicates < REPLICATES else None)

@@ -24,8 +24,8 @@ def paper_lines(tables: dict[str, list[Row]]) -> list[str]:
         return []
     ranks = select(tables["fidelity"], table=1)
     values = [row for row in tables["fidelity"] if row["table"] != "1"]
-    agreement = {AGREES: "agree", DIFFERS: "not"}
-    outcomes = {HOLDS: "hold", FAILS: "not", UNDECIDED: UNDECIDED}
+    agreement = {AGREES: "agree", DIFFERS: "in disagreement"}
+    outcomes = {HOLDS: "hold", FAILS: "refuted", UNDECIDED: UNDECIDED}
     return [
         _tally("Singular values of Tables 2-7", values, AGREES, agreement),
         _tally("Class counts and ranks of Table 1", ranks, AGREES, agreement),
@@ -44,7 +44,7 @@ def cautions(tables: dict[str, list[Row]], populations: list[dict[str, object]])
             "each. They are kept, with a tiny ridge, and counted in epmc.csv."
         )
     lines += [
-        f"{facts['population']} leaves out {facts['other_rows']} rows, of classes that it does not list."
+        f"{facts['population']} leaves out {facts['other_rows']} rows of unlisted classes."
         for facts in populations
         if facts["other_rows"]
     ]

@@ -29,7 +29,7 @@ def stabilise(covariances: Array) -> tuple[Array, Array]:
         lowest = np.linalg.eigvalsh(covariances / scales / scales.mT)[..., 0]
         singular = lowest < SINGULAR
         ridge = singular * (SINGULAR + np.maximum(-lowest, 0))
-        return covariances + ridge[..., None, None] * diagonal, singular.any(axis=1)
+        return covariances + ridge[..., None, None] * diagonal, np.asarray(singular.any(axis=1))
     return covariances, np.zeros(len(covariances), dtype=bool)
 
 

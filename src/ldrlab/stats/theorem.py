@@ -8,6 +8,7 @@ from ldrlab.methods.sy import batch_directions as sy
 from ldrlab.stats.bayes import bayes_error, class_points, true_scores
 from ldrlab.stats.linalg import Array, differences_from_first, left_singular, numerical_rank
 from ldrlab.stats.moments import Moments, project
+from ldrlab.stats.qdf import posteriors
 
 
 class Projection(NamedTuple):
@@ -19,11 +20,16 @@ class Projection(NamedTuple):
 def _outcome(truth: Moments, vectors: Array, spectrum: Array) -> Projection:
     q = max(1, numerical_rank(spectrum[0]))
     reduced, basis = project(truth, vectors[..., :q]), vectors[0, :, :q]
-    changed = [
-        np.mean(true_scores(truth, x).argmin(0) != true_scores(reduced, x @ basis).argmin(0))
-        for x in class_points(truth)
-    ]
-    return Projection(q, bayes_error(reduced), float(truth.priors @ changed))
+    costs, changed = [], []
+    for points in class_points(truth):
+        chances = posteriors(true_scores(truth, points))
+        chosen = true_scores(reduced, points @ basis).argmin(axis=0)
+        costs.append(np.mean(chances.max(axis=0) - chances[chosen, np.arange(len(points))]))
+        changed.append(np.mean(chosen != chances.argmax(axis=0)))
+    # Adding the cost of the changes, a rule that changes nothing gets the very same BPMC.
+    return Projection(
+        q, bayes_error(truth) + float(truth.priors @ costs), float(truth.priors @ changed)
+    )
 
 
 def with_covariance_differences(truth: Moments) -> Projection:

@@ -32,7 +32,7 @@ class PopulationReduction:
             return f"arbitrary subspace: r is above the population matrix's rank of {self.rank}"
         if r > len(self.spectrum):
             return f"r is above the method's limit of {len(self.spectrum)}"
-        if r < len(self.spectrum) and np.isclose(*self.spectrum[r - 1 : r + 1], rtol=TIE, atol=0):
+        if r < len(self.spectrum) and abs(self.spectrum[r] / self.spectrum[r - 1] - 1) < TIE:
             return f"arbitrary subspace: singular values {r} and {r + 1} are equal"
         leading = (
             self.directions[0, :, :r] * np.sqrt(np.diag(self.truth.covariances[0, 0]))[:, None]

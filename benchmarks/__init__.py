@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,44 @@
+"""What the benchmarks share: a scratch study, and timed runs in it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+from ldrlab.commands.init import init
+from ldrlab.plan.workflow import Plan
+from ldrlab.population import load_population
+from ldrlab.stats.moments import Moments
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+@contextmanager
+def scratch_study() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        init(Path())
+        config = Path("config.yaml")
+        config.write_text(config.read_text().replace("offline: false", "offline: true"))
+        yield
+
+
+def snakemake(*arguments: str) -> float:
+    """The seconds that a run takes, from start to exit."""
+    command = [sys.executable, "-m", "snakemake", "--cores", str(CORES), *arguments]
+    start = time.perf_counter()
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return time.perf_counter() - start
+
+
+def default_study() -> tuple[Plan, dict[str, Moments]]:
+    """The scratch study's plan, and the true moments of its populations."""
+    snakemake("populations")
+    plan = Plan([Path("config.yaml")], {})
+    return plan, {p["population"]: load_population(p).truth for p in plan.study["populations"]}

@@ -1,0 +1,1 @@
+"""What the `ldrlab` command does, one file a subcommand."""
