@@ -28,23 +28,28 @@ rule all:
 rule populations:
     input:
         plan.files("population"),
+        plan.fetch_records,
 
 
 rule cells:
     input:
         plan.files("cell"),
+        plan.fetch_records,
 
 
 rule tables:
     input:
         TABLES,
+        plan.fetch_records,
 
 
 rule checks:
     input:
         CHECKS,
+        plan.fetch_records,
 
 
 rule figures:
     input:
         FIGURES,
+        plan.fetch_records,

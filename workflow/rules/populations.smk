@@ -15,6 +15,7 @@ rule fetch:
         FETCHED_RECORD,
     log:
         "results/logs/fetch/{uci}.log",
+    priority: 2  # rows that differ should stop the run at its start
     conda:
         ENVIRONMENT
     resources:
@@ -28,9 +29,7 @@ rule fetch:
 rule estimate:
     """Estimate a population from the rows of a data set."""
     input:
-        # A fetch can only confirm a snapshot's rows, so doing it again must rerun nothing.
-        ancient(lambda wildcards: plan.fetched_rows(wildcards, snapshot=True)),
-        lambda wildcards: plan.fetched_rows(wildcards, snapshot=False),
+        plan.fetched_rows,
         plan.stamps("estimate"),
     output:
         STAGE_FILES["population"],

@@ -7,12 +7,19 @@ from pathlib import Path
 from ldrlab.atomic import write_text
 from ldrlab.layout import BUNDLE
 
+# Users keep this text, so every later ldrlab must have the names in it.
 SNAKEFILE = """\
 from ldrlab.layout import BUNDLE
 
 
 # The workflow comes with the installed ldrlab. The study's settings are in config.yaml.
 include: BUNDLE / "Snakefile"
+
+
+rule study:
+    default_target: True
+    input:
+        rules.all.input,
 """
 COPIED = ("config.yaml", "configs/*.yaml", "profiles/*/config.yaml")
 

@@ -129,10 +129,14 @@ class Plan:
         names = [n for n, p in self.populations.items() if bool(p["file"] or p["uci"]) == from_data]
         return f"(?:{'|'.join(names)})" if names else "(?!)"
 
-    def fetched_rows(self, wildcards: Wildcards, *, snapshot: bool) -> list[str]:
-        """The download that a population needs, if it has (or lacks) a snapshot."""
+    def fetched_rows(self, wildcards: Wildcards) -> list[str]:
+        """The download, for a population that has no snapshot.
+
+        A fetch can only confirm a snapshot or stop the run, so switching `offline` must rerun no
+        cell. ancient() would not do: Snakemake then misses changed settings further down.
+        """
         population = self.populations[wildcards.population]
-        wanted = population["uci"] and bool(population["data_sha256"]) == snapshot
+        wanted = population["uci"] and not population["data_sha256"]
         return [FETCHED_ROWS.format_map(population)] if wanted else []
 
     @property
