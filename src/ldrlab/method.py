@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,6 +44,8 @@ def _blaming(file: Path) -> Iterator[None]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
+        import traceback  # only failures pay for the import
+
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if Path(frame.filename) == file]
         where = f"{file.name}{lines[-1] if lines else ''}"

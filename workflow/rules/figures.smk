@@ -31,6 +31,7 @@ rule separability_figures:
         figures("separability_figures"),
     log:
         "results/logs/separability_figures.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:

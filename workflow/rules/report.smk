@@ -28,6 +28,10 @@ rule write_report:
 
 onstart:
     plan.start(wanted=[*TABLES, *CHECKS, *FIGURES])
+    if not workflow.non_local_exec:
+        # The limiter spares a cluster's queue, and no option turns it off. Here it would only
+        # wake the scheduler once a second for every job that has ended.
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:

@@ -1,4 +1,7 @@
-"""The simulation. A cell is one population, n, method and r, and one job."""
+"""The simulation. A cell is one population, n, method and r, and one job.
+
+These rules go first, so that the figures that need no cell can fill the cores at the end.
+"""
 
 
 rule draws:
@@ -10,6 +13,7 @@ rule draws:
         STAGE_FILES["draws"],
     log:
         "results/logs/draws/{population}/n{n}.log",
+    priority: 1
     group:
         plan.group("samples")
     conda:
@@ -31,6 +35,7 @@ rule directions:
         STAGE_FILES["directions"],
     log:
         "results/logs/directions/{population}/n{n}/{method}.log",
+    priority: 1
     group:
         plan.group("samples")
     conda:
@@ -53,6 +58,7 @@ rule cell:
         STAGE_FILES["cell"],
     log:
         "results/logs/cells/{population}/n{n}/{method}/r{r}.log",
+    priority: 1
     group:
         plan.group("cells")
     conda:

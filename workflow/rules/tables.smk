@@ -10,6 +10,7 @@ rule error_tables:
         tables("epmc", "paired", "best", "skipped"),
     log:
         "results/logs/error_tables.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:
@@ -50,6 +51,7 @@ rule separability_tables:
         tables("separability", "feature_roc", "roc", "roc_curves", category="Separability"),
     log:
         "results/logs/separability_tables.log",
+    priority: 1
     conda:
         ENVIRONMENT
     resources:

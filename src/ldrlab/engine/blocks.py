@@ -4,7 +4,6 @@ A block is always computed whole, and the last one is cut afterwards. So memory
 does not grow with the replicates, and asking for more keeps the earlier ones.
 """
 
-import hashlib
 import json
 
 import numpy as np
@@ -17,7 +16,9 @@ def block_size(m: int, p: int) -> int:
     return max(1, min(LARGEST_BLOCK, BLOCK_NUMBERS // (m * p * p)))
 
 
-def generator(*names: str | int) -> np.random.Generator:
+def generator(*names: str | int) -> "np.random.Generator":
     """Random numbers that depend on these names alone, never on a position in a list."""
+    import hashlib  # like np.random, needless in half of the jobs, whose start-up counts
+
     digest = hashlib.sha256(json.dumps(names).encode()).digest()
     return np.random.Generator(np.random.PCG64(int.from_bytes(digest)))

@@ -7,7 +7,7 @@ from ldrlab.stats.linalg import Array, cholesky
 from ldrlab.stats.moments import Moments
 
 
-def draw_normal(truth: Moments, n: int, count: int, rng: np.random.Generator) -> Moments:
+def draw_normal(truth: Moments, n: int, count: int, rng: "np.random.Generator") -> Moments:
     """Draw x̄ᵢ and Sᵢ of normal samples directly, by Bartlett's decomposition."""
     m, p = truth.means.shape[1:]
     factors = cholesky(truth.covariances)
@@ -23,7 +23,7 @@ def draw_normal(truth: Moments, n: int, count: int, rng: np.random.Generator) ->
     return Moments(means, roots @ roots.mT.copy(), truth.priors, np.full(m, float(n)))
 
 
-def draw_splits(members: list[Array], n: int, count: int, rng: np.random.Generator) -> Array:
+def draw_splits(members: list[Array], n: int, count: int, rng: "np.random.Generator") -> Array:
     """Row numbers (count, m, n) of training sets, drawn from each class without replacement."""
     if n >= (smallest := min(map(len, members))):
         raise InputError(f"the smallest class has {smallest} rows, which leaves none to test on")

@@ -1,4 +1,4 @@
-"""The conditional error of many rules when the classes are normal.
+"""The conditional error of many rules when the classes are normal, for r ≥ 2.
 
 A point of class i is μᵢ + Lᵢz with z standard normal, so the difference of two
 scores is a quadratic in z. A block of rules is then judged by one matrix
@@ -10,12 +10,11 @@ from functools import lru_cache
 import numpy as np
 
 from ldrlab.stats.linalg import Array, cholesky, random_rotations
-from ldrlab.stats.line import line_error
 from ldrlab.stats.moments import Moments
 from ldrlab.stats.points import normal_points
 from ldrlab.stats.qdf import Rule
 
-CACHED_SCORES = 2**16  # float32 scores at a time: they stay in the processor's cache
+CACHED_SCORES = 2**18  # float32 scores at a time: they stay in the processor's cache
 MOST_MONOMIALS = 2**22  # float32 monomials at a time: 16 MB
 
 
@@ -25,7 +24,7 @@ def points_a_class(r: int, priors: Array) -> int:
     return 64 * int(np.ceil((16 if r == 2 else 32) * share - 1e-9))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _rotations(count: int, m: int, r: int) -> Array:
     """A different view of a block's points for each replicate and class.
 
@@ -79,11 +78,9 @@ def _count_losses(coefficients: Array, monomials: Array) -> Array:
     return np.bitwise_count(lost.view(np.uint64)).sum(axis=1)
 
 
-def conditional_error(rule: Rule, truth: Moments, rng: np.random.Generator) -> Array:
+def conditional_error(rule: Rule, truth: Moments, rng: "np.random.Generator") -> Array:
     """The error (R,) of each rule, given the true moments in that rule's own r dimensions."""
     count, m, r, _ = rule.maps.shape
-    if r == 1:
-        return line_error(rule, truth)
     coefficients = _coefficients(rule, truth)
     points = normal_points(r, points_a_class(r, truth.priors), rng)
     step = 64 * max(1, MOST_MONOMIALS // (64 * coefficients.shape[-1]))

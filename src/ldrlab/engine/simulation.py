@@ -11,6 +11,7 @@ from ldrlab.engine.draws import draw_normal, draw_splits, split_moments
 from ldrlab.engine.normal_error import conditional_error
 from ldrlab.engine.row_error import held_out_error
 from ldrlab.stats.linalg import Array, stabilise
+from ldrlab.stats.line import line_error
 from ldrlab.stats.moments import Moments, project
 from ldrlab.stats.qdf import after_projection, fit_rule
 
@@ -37,6 +38,11 @@ class Simulation:
     replicates: int
     truth: Moments
     rows: Rows | None = None  # train and test on these, in place of normal samples
+
+    def __post_init__(self) -> None:
+        # Once it has freed a block this large, glibc reuses the memory of smaller ones. Otherwise
+        # it returns each temporary array to the system, which costs a cell up to a fifth of its time.
+        np.empty(30_000_000, dtype=np.uint8)
 
     @property
     def block_size(self) -> int:
@@ -71,12 +77,13 @@ class Simulation:
         """Each replicate's error after reduction (None: no reduction), and if it was singular."""
         sample = self.moments(draws)
         rule = fit_rule(sample if directions is None else project(sample, directions))
-        if self.rows is None:
-            truth = self.truth if directions is None else project(self.truth, directions)
-            # No method's name: all get the same points, which sharpens paired differences.
-            rng = generator("points", self.seed, self.population, self.n, block)
-            errors = conditional_error(rule, truth, rng)
-        else:
+        singular = draws.singular | rule.singular
+        if self.rows is not None:
             rule = rule if directions is None else after_projection(rule, directions)
-            errors = held_out_error(rule, *self.rows, draws.splits, self.truth.priors)
-        return errors, draws.singular | rule.singular
+            return held_out_error(rule, *self.rows, draws.splits, self.truth.priors), singular
+        truth = self.truth if directions is None else project(self.truth, directions)
+        if truth.means.shape[-1] == 1:
+            return line_error(rule, truth), singular
+        # No method's name: all get the same points, which sharpens paired differences.
+        rng = generator("points", self.seed, self.population, self.n, block)
+        return conditional_error(rule, truth, rng), singular

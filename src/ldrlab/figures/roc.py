@@ -53,7 +53,7 @@ def feature_figure(population: Population, rows: list[Row]) -> Sheet:
             ms=3.5,
             clip_on=False,
         )
-    axes.set_xticks(range(len(names)), labels, rotation=90, size=7)
+    axes.set_xticks(range(len(names)), labels, rotation=90, size=8)
     axes.set(xlim=(-0.7, len(names) - 0.3), ylim=(0, 0.5))
     axes.set_ylabel("ROC area" if two_classes else "ROC area, mean over pairs")
     axes.grid(axis="y")

@@ -54,7 +54,7 @@ class Sheet:
 
         self.figure = Figure(figsize=(WIDTH, total))
         self.figure.text(
-            0.5, 1 - 0.08 / total, "\n".join(title_lines), ha="center", va="top", size=9.5
+            0.5, 1 - 0.08 / total, "\n".join(title_lines), ha="center", va="top", size=10.5
         )
         self.axes: list[Axes] = []
         for i in range(panels):

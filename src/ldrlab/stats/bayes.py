@@ -1,22 +1,29 @@
 """What the rule with the true parameters achieves."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from ldrlab.stats.linalg import Array, cholesky
+from ldrlab.stats.linalg import Array, cholesky, random_rotations
 from ldrlab.stats.line import line_error
 from ldrlab.stats.moments import Moments
 from ldrlab.stats.points import normal_points
 from ldrlab.stats.qdf import fit_rule, posteriors, scores
 
 
+@lru_cache(maxsize=12)
+def _standard_points(p: int, size: int) -> Array:
+    return normal_points(p, size, np.random.default_rng(0))
+
+
 def class_points(truth: Moments) -> list[Array]:
     """Evenly spread points of each normal class; always the same ones."""
     m, p = truth.means.shape[1:]
     size = 2**14 if p <= 3 else min(2**16, max(2**11, 2**21 // (m * p)))
-    rng = np.random.default_rng(0)
+    turns = random_rotations(np.random.default_rng(1).standard_normal((m, p, p)))
+    maps = cholesky(truth.covariances)[0] @ turns
     return [
-        mean + normal_points(p, size, rng) @ factor.T
-        for mean, factor in zip(truth.means[0], cholesky(truth.covariances)[0], strict=True)
+        mean + _standard_points(p, size) @ f.T for mean, f in zip(truth.means[0], maps, strict=True)
     ]
 
 

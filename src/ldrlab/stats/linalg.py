@@ -23,7 +23,7 @@ def stabilise(covariances: Array) -> tuple[Array, Array]:
     variances = np.where(variances > 0, variances, 1.0)[:, None, None, :]
     diagonal = variances * np.eye(covariances.shape[-1])
     try:
-        np.linalg.cholesky(covariances - SINGULAR * diagonal)
+        _factor(covariances - SINGULAR * diagonal)
     except np.linalg.LinAlgError:
         scales = np.sqrt(variances)
         lowest = np.linalg.eigvalsh(covariances / scales / scales.mT)[..., 0]
@@ -33,12 +33,28 @@ def stabilise(covariances: Array) -> tuple[Array, Array]:
     return covariances, np.zeros(len(covariances), dtype=bool)
 
 
+def _factor(matrices: Array) -> Array:
+    """np.linalg.cholesky. Tiny matrices go quicker an entry at a time, over the whole stack."""
+    if (p := matrices.shape[-1]) > 3:
+        return np.linalg.cholesky(matrices)
+    factors = np.zeros(matrices.shape)
+    for j in range(p):
+        for i in range(j, p):
+            rest = matrices[..., i, j] - sum(
+                factors[..., i, k] * factors[..., j, k] for k in range(j)
+            )
+            if i == j and not rest.min() > 0:
+                raise np.linalg.LinAlgError("Matrix is not positive definite")
+            factors[..., i, j] = np.sqrt(rest) if i == j else rest / factors[..., j, j]
+    return factors
+
+
 def cholesky(covariances: Array) -> Array:
     """Lower Cholesky factors of (R, m, p, p), even if rounding left one indefinite."""
     try:
-        return np.linalg.cholesky(covariances)
+        return _factor(covariances)
     except np.linalg.LinAlgError:
-        return np.linalg.cholesky(stabilise(covariances)[0])
+        return _factor(stabilise(covariances)[0])
 
 
 def invert_lower(factors: Array) -> Array:

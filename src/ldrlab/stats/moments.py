@@ -41,9 +41,13 @@ def row_moments(values: Array, labels: Array, priors: Array) -> Moments:
 def project(moments: Moments, directions: Array) -> Moments:
     """The moments of Fᵀx, for directions F of shape (R, p, r)."""
     directions = np.ascontiguousarray(directions)
-    m, p = moments.means.shape[1:]
-    halfway = moments.covariances.reshape(-1, m * p, p) @ directions
-    covariances = directions.mT[:, None] @ halfway.reshape(len(halfway), m, p, -1)
+    count, p, r = directions.shape
+    # The classes side by side, for few products; a population needs one for all replicates.
+    rows = directions.mT.reshape(len(moments.means), -1, p)
+    halfway = rows @ moments.covariances.reshape(len(rows), -1, p).mT
+    covariances = (
+        (halfway.reshape(count, -1, p) @ directions).reshape(count, r, -1, r).swapaxes(1, 2)
+    )
     return moments._replace(means=moments.means @ directions, covariances=covariances)
 
 

@@ -20,7 +20,7 @@ def _distribution(grid: Array, log_density: Array) -> Array:
     return cumulative / cumulative[-1]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _chi_distribution(r: int) -> tuple[Array, Array]:
     grid = np.linspace(1e-9, np.sqrt(r) + 7, 8192)
     return _distribution(grid, (r - 1) * np.log(grid) - grid**2 / 2), grid
@@ -40,7 +40,7 @@ def _halton(size: int, dimensions: int) -> list[Array]:
     return coordinates
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _sphere(r: int, size: int) -> Array:
     if r == 1:
         return np.resize([1.0, -1.0], (size, 1))
@@ -55,7 +55,7 @@ def _sphere(r: int, size: int) -> Array:
     return directions.T
 
 
-def normal_points(r: int, size: int, rng: np.random.Generator) -> Array:
+def normal_points(r: int, size: int, rng: "np.random.Generator") -> Array:
     """A fresh (size, r) point set."""
     radii = np.interp((np.arange(size) + rng.random(size)) / size, *_chi_distribution(r))
     return _sphere(r, size) @ random_rotations(rng.standard_normal((r, r))) * radii[:, None]
