@@ -40,7 +40,7 @@ def download(uci: int) -> tuple[pd.DataFrame, dict[str, list[str]]]:
 
 def check_against_snapshot(table: pd.DataFrame, snapshot: Path, uci: int) -> None:
     """Refuse a table whose rows, in any order, are not the snapshot's."""
-    ours = pd.read_csv(snapshot, float_precision="round_trip")
+    ours = pd.read_csv(snapshot)
     # SPECTF's snapshot also tells which of the donors' two files each row is from.
     ours = ours if "split" in table else ours.drop(columns="split", errors="ignore")
     problem = f"UCI's data set {uci} differs from the snapshot {snapshot}"

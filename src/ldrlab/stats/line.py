@@ -19,7 +19,7 @@ def normal_cdf(x: Array) -> Array:
 
 def line_error(rule: Rule, truth: Moments) -> Array:
     """Two scores cross at most twice, so a rule cuts the line into intervals, one class each."""
-    centre = truth.means[:, :1, 0]
+    centre = np.broadcast_to(truth.means[:, :1, 0], (len(rule.offsets), 1))
     means, sds = truth.means[..., 0] - centre, np.sqrt(np.abs(truth.covariances[..., 0, 0]))
     slopes = rule.maps[..., 0, 0]
     shifts = rule.maps[..., 0, 1] + slopes * centre

@@ -1,0 +1,27 @@
+import os
+
+# The workers of pytest-xdist would otherwise each start a thread a core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.study import Study
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """A small study that has not been run, as the working directory."""
+    made = Study.create(tmp_path / "study")
+    monkeypatch.chdir(made.folder)
+    return made

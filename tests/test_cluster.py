@@ -1,0 +1,44 @@
+"""Submission and grouping, with the Slurm profile's settings and a stand-in for the queue."""
+
+from pathlib import Path
+
+from snakemake.iocontainers import Wildcards
+
+from ldrlab.plan.workflow import Plan
+
+SUBMIT = """\
+echo "$1 $2 $(grep -o 'cell:population' "$3" | wc -l)" >> submissions
+exec sh "$3"
+"""
+
+
+def test_short_cells_share_a_submission_and_give_the_local_tables(study, tmp_path):
+    local = study.copy(tmp_path / "local")
+    study.write("submit.sh", SUBMIT)
+    study.run(
+        "results/tables/epmc.csv",
+        *("--profile", "profiles/slurm", "--executor", "cluster-sync"),
+        *("--cluster-sync-submit-cmd", "sh submit.sh {resources.mem_mb} {resources.runtime}"),
+        "--seconds-between-status-checks=1",
+        cores=1,
+    )
+    submissions = [
+        [*map(int, line.split())] for line in Path("submissions").read_text().splitlines()
+    ]
+    # The population; the draws with their directions; all four cells; the tables.
+    assert [cells for _, _, cells in submissions] == [0, 0, 4, 0]
+    assert all(memory > 0 and minutes > 0 for memory, minutes, _ in submissions)
+    local.run("results/tables/epmc.csv")
+    assert study.table_bytes() == local.table_bytes()
+
+
+def test_requests_grow_with_the_study_and_long_cells_go_alone(study):
+    def request(**overrides):
+        plan = Plan([Path("config.yaml")], overrides)
+        cell = Wildcards(fromdict={"population": plan.cells[0].population, "n": "12", "r": "2"})
+        asked = plan.resources("cell")
+        return asked["mem_mb"](cell), asked["runtime"](cell), plan.group("cells")(cell)
+
+    small, large = request(), request(replicates=10**6, populations=["config2"])
+    assert large[0] > small[0] and large[1] > small[1]
+    assert (small[2], large[2]) == ("cells", None)

@@ -1,0 +1,60 @@
+"""The examples in the docs, run as they are printed."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.study import ROOT, Study, environment
+
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
+def run(command, folder):
+    result = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_the_tutorial(tmp_path):
+    run(["bash", "-ec", "".join(blocks("tutorial.md", "sh"))], tmp_path)
+    study = Study(tmp_path / "wine-study")
+    said = run([sys.executable, "-c", *blocks("tutorial.md", "python")], study.folder)
+    assert int(re.search(r"(\d+)% of its training rows", said)[1]) > 95
+    assert {row["evaluation"] for row in study.table("epmc")} == {"rows"}
+    assert "cover the\nsplitting only" in (study / "results/report.html").read_text()
+
+
+def test_both_forms_of_the_example_method_give_the_same_errors(study):
+    simple, batched = blocks("own-methods.md", "python")
+    study.write("methods/spread.py", simple)
+    run(["bash", "-ec", *blocks("own-methods.md", "sh")], study.folder)
+    assert len(study.table("epmc", method="spread")) == 2
+    first = study.errors("pair/n12/spread/r1")
+
+    study.configure(methods=["sy", "methods/spread.py"])
+    study.write("methods/spread.py", batched)
+    jobs = study.run("tables").jobs
+    assert (jobs["directions"], jobs["cell"]) == (1, 2) and "draws" not in jobs
+    assert study.errors("pair/n12/spread/r1") == pytest.approx(first, abs=1e-9)
+    assert study.table("ranks", method="spread")[0]["rank"] == "3"
+
+
+def test_the_python_page(tmp_path):
+    said = run([sys.executable, "-c", "".join(blocks("python.md", "python"))], tmp_path)
+    assert "n_components" in said
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]

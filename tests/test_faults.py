@@ -1,0 +1,132 @@
+"""Interrupted runs, failed writes, and files that are not what they should be."""
+
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+from ldrlab.atomic import replacing
+from tests.study import SNAKEMAKE, Study, environment
+
+pytestmark = pytest.mark.xdist_group("faults")
+SETTINGS = {"methods": ["sy", "save"], "dimensions": [1, 2, 3], "replicates": 500}
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("undisturbed"), **SETTINGS)
+    study.run("tables")
+    return study
+
+
+def finished_cells(study):
+    """The cells that Snakemake's log shows as finished, with the times of their files."""
+    text = "".join(log.read_text() for log in (study / ".snakemake/log").glob("*.log"))
+    started = re.findall(r"output: results/cells/(\S+)\.npz\n.*\n +jobid: (\d+)", text)
+    times = study.cell_times()
+    return {cell: times[cell] for cell, job in started if f"Finished jobid: {job} " in text}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
+def test_a_stopped_run_resumes(tmp_path, undisturbed, stop):
+    study = Study.create(tmp_path, **SETTINGS)
+    with subprocess.Popen(
+        [*SNAKEMAKE, "tables", "--cores", "2"],
+        cwd=study.folder,
+        env=environment(),
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    ) as process:
+        while len(done := finished_cells(study)) < 2:
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, stop)
+    assert process.returncode != 0 and not (study / "results/tables/epmc.csv").exists()
+    if stop == signal.SIGKILL:
+        study.run("--unlock")
+    assert study.run("tables").jobs.get("cell", 0) <= 7 - len(done)
+    assert study.table_bytes() == undisturbed.table_bytes()
+    assert done.items() <= study.cell_times().items()
+
+
+def test_a_run_resumes_after_a_failed_write(tmp_path, undisturbed):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+    study = Study.create(tmp_path, **SETTINGS)
+    study.run("results/cells/pair/n12/sy/r1.npz")
+    done = study.cell_times()
+    run = study.run("tables", succeeds=False, preexec_fn=limit_file_size)
+    assert "could not write results/" in run.output and "File too large" in run.output
+    assert not [
+        *study.folder.glob("results/directions/*/*/save.npz"),
+        *study.folder.rglob("*.partial"),
+    ]
+    study.run("tables")
+    assert study.table_bytes() == undisturbed.table_bytes()
+    assert done.items() <= study.cell_times().items()
+
+
+def test_a_write_that_breaks_off_leaves_the_old_file(tmp_path):
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "file") as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"file": "old"}
+
+
+def truncate(file):
+    file.write_bytes(file.read_bytes()[:-200])
+
+
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[1000] ^= 1
+    file.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (truncate, "is truncated"),
+        (flip_a_bit, "is damaged"),
+        (lambda file: np.savez(file, error=np.zeros(500)), "is truncated, damaged or not ldrlab's"),
+        (lambda file: shutil.copy(file.with_name("r1.npz"), file), "was made with r = 1, not 2"),
+    ],
+    ids=["truncated", "flipped", "foreign", "another cell"],
+)
+def test_a_bad_cell_file_is_named_and_never_gathered(tmp_path, undisturbed, spoil, message):
+    study, cell = undisturbed.copy(tmp_path / "copy"), "results/cells/pair/n12/sy/r2.npz"
+    spoil(study / cell)
+    assert f"{cell} {message}" in study.run("tables", succeeds=False).output
+    assert not (study / "results/tables/epmc.csv").exists()
+    if spoil is truncate:  # the advice is the same for all
+        (study / cell).unlink()
+        assert study.run("tables").jobs["cell"] == 1
+        assert study.table_bytes() == undisturbed.table_bytes()
+
+
+def test_a_truncated_table_is_named_and_never_drawn(tmp_path, undisturbed):
+    study = undisturbed.copy(tmp_path / "copy")
+    truncate(study / "results/tables/epmc.csv")
+    run = study.run("results/figures/errors_pair.png", succeeds=False)
+    assert "results/tables/epmc.csv has changed since ldrlab wrote it" in run.output
+
+
+def test_singular_replicates_are_counted_and_reported(study):
+    close = [[1, 1 - 2e-10], [1 - 2e-10, 1]]  # the condition number is 10¹⁰
+    classes = [{"name": name, "mean": [x, x], "covariance": close} for x, name in enumerate("ab")]
+    study.write("data/populations/pair.yaml", {"classes": classes})
+    study.configure(sample_sizes=[3], replicates=500)
+    assert "numerically singular replicates" in study.run().output
+    assert all(
+        int(row["singular"]) > 0 and row["replicates"] == "500" for row in study.table("epmc")
+    )
+    assert "numerically singular" in (study / "results/report.html").read_text()

@@ -1,0 +1,26 @@
+import os
+import pty
+import re
+import subprocess
+from contextlib import suppress
+
+from snakemake_logger_plugin_ldrlab import progress_line
+from tests.study import SNAKEMAKE, environment
+
+
+def test_the_estimate_assumes_the_pace_so_far():
+    assert progress_line(10, 40, 30) == "10 of 40 jobs done, about 1:30 left"
+    assert progress_line(1, 100, 100) == "1 of 100 jobs done, about 2 h 45 min left"
+
+
+def test_a_terminal_gets_one_bar_that_is_redrawn(study):
+    ours, theirs = pty.openpty()
+    command, shown = [*SNAKEMAKE, "cells", "--cores", "2"], b""
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment(COLUMNS="80")):
+        os.close(theirs)
+        with suppress(OSError):  # Linux ends a terminal's output with an error
+            while piece := os.read(ours, 4096):
+                shown += piece
+    os.close(ours)
+    assert len(re.findall(rb"\r\x1b\[K\[#+\.+\] \d of 9 jobs done, about [\d:]+ left", shown)) == 7
+    assert b"9 of 9 jobs done" in shown and b"localrule" not in shown

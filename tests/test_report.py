@@ -1,0 +1,69 @@
+"""The report, and users' text in it, in figures and in tables."""
+
+import html
+import re
+
+import pytest
+
+from ldrlab.figures.sheet import Sheet
+from ldrlab.report import page
+from ldrlab.tables.files import read_table, write_table
+from tests.study import PAIR, Study
+
+pytestmark = pytest.mark.xdist_group("report")
+NAMES = ["<b>$x_1$", "=cmd|{{7*7}} $\\nosuch$ 100%"]
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("odd"))
+    classes = [c | {"name": name} for c, name in zip(PAIR["classes"], NAMES, strict=True)]
+    study.write("data/populations/pair.yaml", {"classes": classes, "features": [*NAMES, "-1"]})
+    study.run()
+    return study
+
+
+def test_the_page_stands_alone_and_has_no_section_on_the_paper(odd):
+    text = (odd / "results/report.html").read_text()
+    assert all(
+        link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', text)
+    )
+    assert not re.search("<script|Theorem 1|Discrepancies|published|Ounpraseuth", text)
+    assert not (odd / "results/tables/fidelity.csv").exists()
+    for row in odd.table("epmc"):
+        assert f"{float(row['epmc']):.4f}" in text
+
+
+def test_class_names_show_as_typed(odd):
+    text = (odd / "results/report.html").read_text()
+    assert all(name in html.unescape(text) for name in NAMES) and NAMES[0] not in text
+    latex = (odd / "results/tables/singular_values_pair.tex").read_text()
+    assert r"\textless{}b\textgreater{}\$x\_1\$" in latex and r"100\%" in latex
+    assert r"\<b\>\$x\_1\$" in (odd / "results/tables/singular_values_pair.md").read_text()
+    assert {row["feature"] for row in odd.table("feature_roc")} == {NAMES[0], f"'{NAMES[1]}", "-1"}
+
+
+def test_a_figure_takes_no_dollar_signs_for_maths():
+    plain, dollars = (Sheet(title, 1, {}).figure.texts[0] for title in ("x_1", "$x_1$"))
+    assert dollars.get_window_extent().width > plain.get_window_extent().width
+
+
+def test_text_comes_back_from_a_table_as_it_went_in(study):
+    texts = ["=1+1", "'=1+1", "'plain", "@a", "-x", "-1", 'a,b\n"c"']
+    write_table("texts", ["text"], [[text] for text in texts])
+    assert [row["text"] for row in read_table("texts")] == texts
+
+
+def test_figures_shrink_and_then_drop_out_to_keep_the_page_small(odd, monkeypatch):
+    monkeypatch.chdir(odd.folder)
+    names = ["errors_pair", "roc_pair", "features_pair"]
+    whole = sum(map(len, page._images(names, 10**7).values()))
+    smaller = page._images(names, whole - 1)
+    assert list(smaller) == names and sum(map(len, smaller.values())) < whole / 2
+    assert list(page._images(names, len(smaller[names[0]]))) == names[:1]
+
+
+def test_snakemakes_own_report_has_captions_and_categories(odd):
+    odd.run("--report", "snakemake.html")
+    text = (odd / "snakemake.html").read_text()
+    assert all(words in text for words in ("Separability", "Figures", "Markers show the expected"))

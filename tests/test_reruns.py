@@ -1,0 +1,171 @@
+"""After a change, Snakemake runs the jobs that it touches and no others."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+from ldrlab.cli import main
+from tests.study import PAIR, ROOT, Study
+
+pytestmark = pytest.mark.xdist_group("reruns")
+SIMULATION = ("fetch", "estimate", "generate", "draws", "directions", "cell")
+HEART = {
+    "dataset": {"uci": 96, "label": "diagnosis", "classes": [1, 0], "features": ["F1R", "F2R"]}
+}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("finished"), populations=["pair", "heart"])
+    study.write("data/populations/heart.yaml", HEART)
+    assert simulated(study.run()) == dict(zip(SIMULATION, (1, 1, 1, 2, 4, 8), strict=True))
+    return study
+
+
+@pytest.fixture
+def study(finished, tmp_path, monkeypatch):
+    copy = finished.copy(tmp_path / "copy")
+    monkeypatch.chdir(copy.folder)
+    return copy
+
+
+@pytest.fixture
+def edit_source(tmp_path):
+    """Append to a file in a copy of ldrlab, and give the environment that runs the copy."""
+
+    def edit(file, text):
+        for name in ("src", "workflow", "data"):
+            shutil.copytree(ROOT / name, tmp_path / "ldrlab" / name)
+        for name in ("Snakefile", "environment.yml"):
+            shutil.copy(ROOT / name, tmp_path / "ldrlab")
+        with (tmp_path / "ldrlab/src/ldrlab" / file).open("a") as source:
+            source.write(text)
+        return {"PYTHONPATH": str(tmp_path / "ldrlab/src")}
+
+    return edit
+
+
+def simulated(run):
+    return {rule: count for rule, count in run.jobs.items() if rule in SIMULATION}
+
+
+def rerun_cells(study, finished):
+    return {cell for cell, _ in study.cell_times().items() - finished.cell_times().items()}
+
+
+def test_no_change_no_job(study):
+    (study / "config.yaml").touch()
+    (study / "data/populations/pair.yaml").touch()
+    study.run("--dry-run", "--config", "seed=1")
+    run = study.run()
+    assert run.jobs == {} and "Nothing to be done" in run.output
+
+
+@pytest.mark.parametrize(
+    ("change", "jobs"),
+    [
+        ({"dimensions": [3, 1, 2]}, {"cell": 1}),
+        ({"sample_sizes": [9, 12]}, {"draws": 2, "directions": 4, "cell": 8}),
+        ({"methods": ["save", "sy", "be"]}, {"directions": 2, "cell": 4}),
+        (
+            {"populations": ["config1", "heart", "pair"]},
+            {"generate": 1, "draws": 1, "directions": 2, "cell": 4},
+        ),
+    ],
+    ids=["r", "n", "method", "population"],
+)
+def test_an_addition_runs_its_own_cells_and_changes_no_number(study, finished, change, jobs):
+    study.configure(**change)
+    assert simulated(study.run("tables")) == jobs
+    before, after = finished.table("epmc"), study.table("epmc")
+    assert len(after) == len(before) + jobs["cell"] and all(row in after for row in before)
+
+
+def test_an_edited_population_reruns_alone(study, finished):
+    study.write("data/populations/pair.yaml", json.dumps(PAIR).replace("[1, 1, 0]", "[2, 1, 0]"))
+    assert simulated(study.run("tables")) == {"generate": 1, "draws": 1, "directions": 2, "cell": 4}
+    assert study.table("epmc", population="heart") == finished.table("epmc", population="heart")
+    assert study.table("epmc", population="pair") != finished.table("epmc", population="pair")
+
+
+def test_an_edited_data_file_reruns_its_population_alone(study):
+    frame = load_iris(as_frame=True).frame
+    frame.to_csv("iris.csv", index=False)
+    main(["add", "iris.csv", "--label", "target"])
+    study.configure(populations=["pair", "iris"])
+    study.run("cells")
+    before = study.errors("iris/n12/sy/r1")
+    frame[:-5].to_csv("iris.csv", index=False)
+    assert simulated(study.run("cells")) == {"estimate": 1, "draws": 1, "directions": 2, "cell": 5}
+    assert not np.array_equal(study.errors("iris/n12/sy/r1"), before)
+
+
+def test_an_edited_method_reruns_alone(study, finished, edit_source):
+    run = study.run("tables", env=edit_source("methods/be.py", "# edited\n"))
+    assert simulated(run) == {"directions": 2, "cell": 2}
+    assert rerun_cells(study, finished) == {"pair/n12/be/r1", "heart/n12/be/r1"}
+
+
+def test_an_edited_engine_module_reruns_every_cell(study, edit_source):
+    assert study.run("cells", env=edit_source("stats/line.py", "# edited\n")).jobs["cell"] == 8
+
+
+@pytest.mark.parametrize(
+    ("file", "rules"),
+    [
+        ("figures/errors.py", {"error_figures"}),
+        ("figures/ldrlab.mplstyle", {"error_figures", "separability_figures"}),
+    ],
+)
+def test_edited_plotting_reruns_no_cell(study, edit_source, file, rules):
+    assert set(study.run(env=edit_source(file, "# edited\n")).jobs) == {*rules, "write_report"}
+
+
+def test_a_new_seed_reruns_all_cells_and_no_fetch(study, finished):
+    run = study.run("tables", "--config", "seed=1")
+    assert simulated(run) == {"draws": 2, "directions": 4, "cell": 8}
+    assert not any(row in finished.table("epmc") for row in study.table("epmc"))
+
+
+def test_more_replicates_rerun_all_cells_and_keep_the_earlier_values(study, finished):
+    study.configure(replicates=600)
+    assert simulated(study.run("cells")) == {"draws": 2, "directions": 4, "cell": 8}
+    for cell in finished.cell_times():
+        assert len(study.errors(cell)) == 600
+        assert np.array_equal(study.errors(cell)[:40], finished.errors(cell))
+
+
+def test_switching_offline_repeats_the_fetch_alone_and_hides_no_other_change(study):
+    dry = ["--dry-run", "--config", "offline=false"]  # dry, so that nothing asks UCI
+    assert study.run(*dry).jobs == {"fetch": 1, "write_report": 1}
+    assert study.run(*dry, "seed=1").jobs["cell"] == 8
+
+
+def test_what_leaves_the_study_leaves_its_tables_and_figures(study):
+    study.configure(populations=["pair"], dimensions=[1])
+    assert simulated(study.run()) == {}
+    assert {(row["population"], row["r"]) for row in study.table("epmc")} == {
+        ("pair", "1"),
+        ("pair", "3"),
+    }
+    assert not [
+        *(study / "results/figures").glob("*heart*"),
+        *(study / "results/tables").glob("*heart*"),
+    ]
+
+
+@pytest.mark.parametrize("lost", [[".snakemake"], [".snakemake", ".stamps"]], ids=["some", "all"])
+def test_a_copy_without_hidden_folders_yields_no_stale_number(finished, tmp_path, lost):
+    study = finished.copy(tmp_path / "bare", ignore=lost)
+    study.configure(seed=1)
+    assert study.run("tables").jobs["cell"] == 8
+    assert not any(row in finished.table("epmc") for row in study.table("epmc"))
+
+
+def test_tables_are_the_same_bytes_on_one_core(study, finished):
+    shutil.rmtree(study / "results")
+    study.run("tables", "checks", cores=1)
+    assert study.table_bytes() == finished.table_bytes()
