@@ -27,14 +27,23 @@ def scratch_study() -> Iterator[None]:
         yield
 
 
-def snakemake(*arguments: str) -> float:
-    """The seconds that a run takes, from start to exit."""
+def measure(*arguments: str) -> tuple[float, float]:
+    """A run's seconds from start to exit, and the peak megabytes of its largest process."""
     command = [sys.executable, "-m", "snakemake", "--cores", str(CORES), *arguments]
     start = time.perf_counter()
-    result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(result.stderr)
-    return time.perf_counter() - start
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr
+        output = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(output)
+    return time.perf_counter() - start, usage.ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    ) / 1e6
+
+
+def snakemake(*arguments: str) -> float:
+    return measure(*arguments)[0]
 
 
 def default_study() -> tuple[Plan, dict[str, Moments]]:

@@ -138,7 +138,7 @@ def _command(name: str, survey: Survey) -> str:
     if sizes[0] <= p:
         settings += " 'methods=[sy_shrunk]'"
     if (rows := sum(survey.counts.values())) > 5_000:  # each replicate tests on every row
-        settings += f" replicates={1000 if rows < 100_000 else 500}"
+        settings += f" replicates={1000 if rows < 100_000 else 100}"
     return f"snakemake --cores 8 --config {settings}"
 
 

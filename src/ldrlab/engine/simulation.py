@@ -13,7 +13,7 @@ from ldrlab.engine.row_error import held_out_error
 from ldrlab.stats.linalg import Array, stabilise
 from ldrlab.stats.line import line_error
 from ldrlab.stats.moments import Moments, project
-from ldrlab.stats.qdf import after_projection, fit_rule
+from ldrlab.stats.qdf import Rule, after_projection, fit_rule
 
 
 class Rows(NamedTuple):
@@ -80,10 +80,21 @@ class Simulation:
         singular = draws.singular | rule.singular
         if self.rows is not None:
             rule = rule if directions is None else after_projection(rule, directions)
-            return held_out_error(rule, *self.rows, draws.splits, self.truth.priors), singular
+            return self._held_out(block, rule, draws.splits), singular
         truth = self.truth if directions is None else project(self.truth, directions)
         if truth.means.shape[-1] == 1:
             return line_error(rule, truth), singular
         # No method's name: all get the same points, which sharpens paired differences.
         rng = generator("points", self.seed, self.population, self.n, block)
         return conditional_error(rule, truth, rng), singular
+
+    def _held_out(self, block: int, rule: Rule, splits: Array) -> Array:
+        """Only the replicates that were asked for: on a large data set each is costly."""
+        assert self.rows is not None
+        errors = np.full(self.block_size, np.nan)
+        wanted = slice(self.replicates - block * self.block_size)
+        rule = Rule(*(part[wanted] for part in rule))
+        errors[wanted] = held_out_error(
+            rule, self.rows.values, self._members, splits[wanted], self.truth.priors
+        )
+        return errors

@@ -1,0 +1,71 @@
+"""Time, peak memory and disk, with one size at a time made ten times the usual.
+
+Give the names of some cases to run only those.
+"""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import measure, scratch_study
+
+
+def normal_classes(m: int, p: int) -> list[str]:
+    classes = [
+        {
+            "name": f"class {i + 1}",
+            "mean": [i / np.sqrt(p)] * p,
+            "covariance": {"diagonal": np.linspace(1, 2 + i, p).tolist(), "rotation_seed": i},
+        }
+        for i in range(m)
+    ]
+    Path("data/populations").mkdir(parents=True)
+    Path("data/populations/own.yaml").write_text(json.dumps({"classes": classes}))
+    return ["populations=[own]", f"sample_sizes=[{5 * p // 2},{5 * p}]"]
+
+
+def data_file(evaluation: str) -> list[str]:
+    rng, header = np.random.default_rng(0), ",".join(["y", *(f"x{j}" for j in range(10))])
+    with Path("own.csv").open("w") as file:
+        print(header, file=file)
+        for _ in range(100):  # in pieces, or this process's peak would be charged to its children
+            labels = rng.integers(3, size=(10_000, 1))
+            values = rng.normal(labels / 3, 1 + labels / 4, (10_000, 10))
+            np.savetxt(file, np.hstack([labels, values]), fmt="%.6g", delimiter=",")
+    add = [Path(sys.executable).with_name("ldrlab"), "add", "own.csv", "--label", "y"]
+    subprocess.run(add, check=True, stdout=subprocess.DEVNULL)
+    population = Path("data/populations/own.yaml")
+    population.write_text(
+        population.read_text().replace("evaluation: rows\n", f"evaluation: {evaluation}\n")
+    )
+    return ["populations=[own]"]
+
+
+CASES: dict[str, Callable[[], list[str]]] = {
+    "default": lambda: ["seed=2015"],
+    "cells": lambda: [f"sample_sizes={list(range(15, 115, 5))}"],
+    "base": lambda: normal_classes(3, 10),
+    "replicates": lambda: [*normal_classes(3, 10), "replicates=100000"],
+    "features": lambda: normal_classes(3, 100),
+    "classes": lambda: normal_classes(10, 10),
+    "file-normal": lambda: data_file("normal"),
+    "file-rows": lambda: [*data_file("rows"), "replicates=100"],
+}
+
+
+def main() -> None:
+    print("case         cells  seconds  peak MB  disk MB")
+    for name in sys.argv[1:] or CASES:
+        with scratch_study():
+            seconds, memory = measure("--config", *CASES[name]())
+            disk = sum(file.stat().st_size for file in Path("results").rglob("*")) / 1e6
+            cells = len(list(Path("results/cells").rglob("*.npz")))
+        print(f"{name:12} {cells:5} {seconds:8.0f} {memory:8.0f} {disk:8.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
