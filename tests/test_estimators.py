@@ -28,7 +28,7 @@ def test_scikit_learns_checks(estimator, method):
 
 
 def test_the_classifier_is_the_papers_rule_on_the_papers_directions():
-    priors, groups = np.array([0.5, 0.2, 0.3]), [X[Y == i].to_numpy() for i in range(3)]
+    priors, groups = np.array([0.5, 0.2, 0.3]), [X[i == Y].to_numpy() for i in range(3)]
     means = np.array([group.mean(axis=0) for group in groups])
     covariances = np.array([np.cov(group.T) for group in groups])
     basis = textbook.directions("save", means, covariances, priors)[0][:, :3]

@@ -41,7 +41,7 @@ class Simulation:
 
     def __post_init__(self) -> None:
         # Once it has freed a block this large, glibc reuses the memory of smaller ones. Otherwise
-        # it returns each temporary array to the system, which costs a cell up to a fifth of its time.
+        # it returns each temporary array to the system, which costs a cell up to a fifth more.
         np.empty(30_000_000, dtype=np.uint8)
 
     @property
