@@ -1,4 +1,4 @@
-"""Compare linear dimension reductions for quadratic classification; see README.md."""
+# Compare linear dimension reductions for quadratic classification; see README.md.
 
 from ldrlab.layout import FETCHED_RECORD, FETCHED_ROWS, STAGE_FILES
 from ldrlab.plan import outputs

@@ -1,4 +1,4 @@
-"""The study's DAG with jobs that do nothing: what Snakemake itself costs."""
+# The study's DAG with jobs that do nothing: what Snakemake itself costs.
 
 import json
 
@@ -11,7 +11,12 @@ rule all:
         "results/report.html",
 
 
-for pattern in ("populations/{a}", "draws/{a}/{b}", "directions/{a}/{b}/{c}", "cells/{a}/{b}/{c}/{d}"):
+for pattern in (
+    "populations/{a}",
+    "draws/{a}/{b}",
+    "directions/{a}/{b}/{c}",
+    "cells/{a}/{b}/{c}/{d}",
+):
 
     rule:
         input:

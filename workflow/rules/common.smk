@@ -1,4 +1,4 @@
-"""What the rules share."""
+# What the rules share.
 
 # Declared for the record. Jobs run in the environment that Snakemake runs in.
 ENVIRONMENT = "../../environment.yml"

@@ -1,4 +1,4 @@
-"""Draw the figures, each as PNG and PDF."""
+# Draw the figures, each as PNG and PDF.
 
 
 rule error_figures:

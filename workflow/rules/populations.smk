@@ -1,4 +1,4 @@
-"""Make each population: from its parameters, or from a data set."""
+# Make each population: from its parameters, or from a data set.
 
 
 # A cluster's nodes may have no network.

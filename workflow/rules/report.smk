@@ -1,4 +1,4 @@
-"""Gather everything into one page, and end the run with a few lines."""
+# Gather everything into one page, and end the run with a few lines.
 
 
 rule write_report:

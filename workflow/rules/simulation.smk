@@ -1,7 +1,5 @@
-"""The simulation. A cell is one population, n, method and r, and one job.
-
-These rules go first, so that the figures that need no cell can fill the cores at the end.
-"""
+# The simulation. A cell is one population, n, method and r, and one job.
+# These rules have priority, so that figures that need no cell fill the cores at the end.
 
 
 rule draws:

@@ -1,4 +1,4 @@
-"""Gather the tables, and check them against the paper."""
+# Gather the tables, and check them against the paper.
 
 
 rule error_tables:

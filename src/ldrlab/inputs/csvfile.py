@@ -124,7 +124,7 @@ def read_table(
     for chunk in _chunks(file, delimiter, header_row, names):
         for name, wanted in where.items():
             chunk = chunk[chunk[name].str.strip() == wanted]
-        labels = chunk[label].str.strip()
+        labels = chunk[label].str.strip().str.normalize("NFC")  # é is é, however it was typed
         if len(unlabelled := labels.index[labels == ""]):
             raise InputError(f"row {unlabelled[0]} has a missing label in column {label!r}")
         found.update(labels.tolist())

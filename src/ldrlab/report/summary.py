@@ -2,21 +2,24 @@
 
 from collections import Counter
 
-from ldrlab.paper.claims import FAILS, HOLDS, UNDECIDED
+from ldrlab.paper.claims import HOLDS, UNDECIDED
 from ldrlab.paper.design import AGREES, DIFFERS, NOT_COMPARABLE
 from ldrlab.tables.files import Row, select
 
 MOST_POPULATIONS = 8  # listed in the terminal
 
 
-def _tally(what: str, rows: list[Row], good: str, wordings: dict[str, str]) -> str:
+def _tally(what: str, rows: list[Row], good: str, verb: str, remark: str = "") -> str:
     counts = Counter(row["verdict"] for row in rows)
     compared = len(rows) - counts[NOT_COMPARABLE]
-    parts = [f"{counts[good]} of {compared} {wordings[good]}"] if compared else []
-    for verdict, wording in (wordings | {NOT_COMPARABLE: NOT_COMPARABLE}).items():
-        if verdict != good and counts[verdict]:
-            parts.append(f"{counts[verdict]} {wording}")
+    parts = [f"{counts[good]} of {compared} {verb}{remark}"] if compared else []
+    parts += [f"{counts[other]} {other}" for other in (UNDECIDED, NOT_COMPARABLE) if counts[other]]
     return f"{what}: {'; '.join(parts)}."
+
+
+def _remark(rows: list[Row], note: str, wording: str) -> str:
+    count = sum(row["note"].startswith(note) for row in select(rows, verdict=DIFFERS))
+    return f" ({count} {wording})" if count else ""
 
 
 def paper_lines(tables: dict[str, list[Row]]) -> list[str]:
@@ -24,15 +27,15 @@ def paper_lines(tables: dict[str, list[Row]]) -> list[str]:
         return []
     ranks = select(tables["fidelity"], table=1)
     values = [row for row in tables["fidelity"] if row["table"] != "1"]
-    agreement = {AGREES: "agree", DIFFERS: "in disagreement"}
-    outcomes = {HOLDS: "hold", FAILS: "refuted", UNDECIDED: UNDECIDED}
+    misprint = _remark(values, "a misprint", "other is a misprint")
+    swapped = _remark(ranks, "agrees if", "more if its rows 4 and 5 are swapped")
+    failures = [row["population"] for row in select(tables["theorem"], verdict="fails")]
     return [
-        _tally("Singular values of Tables 2-7", values, AGREES, agreement),
-        _tally("Class counts and ranks of Table 1", ranks, AGREES, agreement),
-        _tally("Claims of the prose", tables["claims"], HOLDS, outcomes),
-        _tally(
-            "Error rates, against an independent simulation", tables["reference"], AGREES, agreement
-        ),
+        _tally("Singular values of Tables 2-7", values, AGREES, "agree", misprint),
+        _tally("Entries of Table 1", ranks, AGREES, "agree", swapped),
+        _tally("Claims of the prose", tables["claims"], HOLDS, "hold"),
+        _tally("Error rates of an independent simulation", tables["reference"], AGREES, "agree"),
+        f"Theorem 1 fails for {', '.join(failures) or 'none of these populations'}.",
     ]
 
 
