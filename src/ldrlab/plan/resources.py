@@ -6,6 +6,7 @@ from ldrlab.engine.blocks import block_size
 from ldrlab.store import Recipe
 
 OPERATIONS_A_SECOND = 1e9  # several times slower than a present-day core
+SNAKEMAKE_MB = 400  # on a node, up to three Snakemake processes wrap the job
 SHORT_SECONDS = 30  # a job under this is not worth a submission of its own
 
 
@@ -27,7 +28,7 @@ def _data_mb(population: Recipe) -> float:
 def simulation_memory_mb(population: Recipe) -> int:
     m, p = population["m"], population["p"]
     stack_mb = block_size(m, p) * m * p * p * 8 / 1e6
-    return math.ceil(250 + (16 + m / 2) * stack_mb + 2 * _data_mb(population))
+    return math.ceil(SNAKEMAKE_MB + 250 + (16 + m / 2) * stack_mb + 2 * _data_mb(population))
 
 
 def gather_seconds(study: Recipe, cells: int) -> float:
@@ -37,7 +38,7 @@ def gather_seconds(study: Recipe, cells: int) -> float:
 
 
 def gather_memory_mb(study: Recipe) -> int:
-    return math.ceil(800 + max(map(_data_mb, study["populations"])))
+    return math.ceil(SNAKEMAKE_MB + 600 + max(map(_data_mb, study["populations"])))
 
 
 def minutes(seconds: float) -> int:
