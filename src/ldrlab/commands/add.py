@@ -20,6 +20,7 @@ from ldrlab.inputs.uci import download
 from ldrlab.inputs.yamlfile import FORMAT
 from ldrlab.layout import population_file, snapshot_file
 
+UNASKED = "not asked for"
 HEADER = """\
 # The first class is SY's reference. `priors: [...]` may follow the classes; they are equal without.
 # evaluation: rows trains and tests on the real rows; normal, on normal samples with their moments.
@@ -67,13 +68,13 @@ def _unwanted(table: Table, request: Request) -> dict[str, str]:
     unwanted = {}
     for name, column in table.columns.items():
         if name in request.exclude or (request.features and name not in request.features):
-            unwanted[name] = "was not asked for"
+            unwanted[name] = UNASKED
         elif reason := column.not_a_feature():
             unwanted[name] = reason
         elif column.fault:
             raise InputError(
-                f"column {name!r} {column.fault}. Mend or remove the row, "
-                "or leave the column out with --exclude"
+                f"column {name!r} {column.fault}. Mend or remove such rows "
+                f"({column.faulty_rows:,} in all), or leave the column out with --exclude"
             )
     return unwanted
 
@@ -93,12 +94,15 @@ def _survey(file: Path, label: str, request: Request) -> Survey:
             raise InputError(f"{error}. Choose fewer --features, or other --classes") from None
         faults = redundant_features(moments.covariances[0], table.classes)
         unwanted |= {columns[j].name: fault for j, fault in faults.items()}
-    left_out = [f"column {name!r} {reason}" for name, reason in unwanted.items()]
+    left_out = [
+        f"column {name!r} {reason}" for name, reason in unwanted.items() if reason != UNASKED
+    ]
+    if unasked := [repr(name) for name, reason in unwanted.items() if reason == UNASKED]:
+        left_out.append(f"{', '.join(unasked)} ({UNASKED})")
     if not (features := [name for name in table.columns if name not in unwanted]):
         raise InputError(f"has no usable feature: {'; '.join(left_out[:5]) or 'only the label'}")
     left_out += [
-        f"class {name!r} ({rows:,} rows) was not asked for"
-        for name, rows in table.other_rows.items()
+        f"class {name!r} ({rows:,} rows, {UNASKED})" for name, rows in table.other_rows.items()
     ]
     counts = dict(zip(table.classes, np.bincount(table.labels).tolist(), strict=True))
     return Survey(label, counts, features, left_out)
@@ -145,7 +149,7 @@ def _command(name: str, survey: Survey) -> str:
 def _account(path: Path, survey: Survey) -> str:
     classes = ", ".join(f"{name!r} {rows:,}" for name, rows in survey.counts.items())
     features = ", ".join(map(repr, survey.features))
-    found = [f"Rows a class: {classes}", f"{len(survey.features)} features: {features}"]
+    found = [f"Rows a class: {classes}", f"Features ({len(survey.features)}): {features}"]
     found += [f"Left out: {what}" for what in survey.left_out] or ["Left out: nothing"]
     setup = [] if Path("Snakefile").exists() else ["    ldrlab init ."]
     return "\n".join(

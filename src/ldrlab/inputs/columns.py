@@ -23,6 +23,7 @@ class Column:
     name: str
     chunks: list[Array] = field(default_factory=list)
     fault: str | None = None  # about the first cell that is no finite number
+    faulty_rows: int = 0
     word: str | None = None  # the first cell that is text
     has_numbers: bool = False
     marks: dict[str, str] = field(default_factory=dict)  # decimal mark: a cell that has it
@@ -43,6 +44,7 @@ class Column:
         except ValueError:
             values = pd.to_numeric(pd.Series(plain).str.strip(), errors="coerce").to_numpy(float)
         bad = np.flatnonzero(~(np.abs(values) <= limits.MAGNITUDE))
+        self.faulty_rows += len(bad)
         self.has_numbers |= len(bad) < len(values)
         if not len(bad):
             self.chunks.append(values)

@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from ldrlab.method import FULL
 from ldrlab.paper.claims import HOLDS, UNDECIDED
 from ldrlab.paper.design import AGREES, DIFFERS, NOT_COMPARABLE
+from ldrlab.tables.errors import ROUNDING
 from ldrlab.tables.files import Row, select
 
 MOST_POPULATIONS = 8  # listed in the terminal
@@ -41,6 +43,14 @@ def paper_lines(tables: dict[str, list[Row]]) -> list[str]:
 
 def cautions(tables: dict[str, list[Row]], populations: list[dict[str, object]]) -> list[str]:
     lines = []
+    run = {(row["population"], row["n"]) for row in tables["epmc"]}
+    empty: dict[str, list[Row]] = {}
+    for row in select(tables["skipped"], method=FULL):
+        if (row["population"], row["n"]) not in run:
+            empty.setdefault(row["population"], []).append(row)
+    for name, rows in empty.items():
+        sizes = ", ".join(row["n"] for row in rows)
+        lines.append(f"{name} has no result at n = {sizes}: {rows[0]['reason']}.")
     if singular := [int(row["singular"]) for row in tables["epmc"] if row["singular"] != "0"]:
         lines.append(
             f"{len(singular)} cells have numerically singular replicates, up to {max(singular):,} "
@@ -56,11 +66,14 @@ def cautions(tables: dict[str, list[Row]], populations: list[dict[str, object]])
 
 def best_lines(best: list[Row]) -> list[str]:
     winners: dict[str, list[str]] = {}
+    beaten = {(row["population"], row["n"]) for row in best if float(row["difference"]) < -ROUNDING}
     for row in select(best, standing="best"):
         text = f"n = {row['n']}: {row['method']}, r = {row['r']} ({float(row['epmc']):.3f})"
+        text += "*" * ((row["population"], row["n"]) in beaten)
         winners.setdefault(row["population"], []).append(text)
     shown = list(winners.items())[:MOST_POPULATIONS]
     width = max((len(name) for name, _ in shown), default=0)
     lines = [f"  {name:{width}}  {';  '.join(texts)}" for name, texts in shown]
     more = [f"  and {len(winners) - len(shown)} more"] if len(winners) > len(shown) else []
-    return ["Best reduction (error):", *lines, *more] if lines else []
+    key = "; * marks where the full dimension does better" if beaten else ""
+    return [f"The best reduction, with its error{key}:", *lines, *more] if lines else []
