@@ -1,6 +1,7 @@
 """A population's error rates: a panel for each n."""
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from ldrlab.figures.sheet import Sheet
 from ldrlab.figures.style import BAYES_LINE, FULL_LINE, Styles, dodges
@@ -24,7 +25,7 @@ def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -
     for full in column(select(rows, method=FULL), "epmc"):
         axes.axhline(full, zorder=1, **FULL_LINE)
     if not rows:
-        axes.text(0.5, 0.5, "every cell is skipped", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.7, "every cell is skipped", ha="center", transform=axes.transAxes)
     step = 1 + len(dimensions) // 16
     axes.set_xticks(range(0, len(dimensions), step), map(str, dimensions[::step]))
     axes.set(xlim=(-0.5, len(dimensions) - 0.5), xlabel="Reduced dimension r")
@@ -47,9 +48,10 @@ def error_figure(
         title += f" (the first {MOST_PANELS} sample sizes)"
     sheet = Sheet(title, len(sizes), legend, columns=2, gap=0.45)
     values = [bpmc, *(x for name in ("q05", "epmc", "q95") for x in column(rows, name))]
-    margin = 0.05 * (max(values) - min(values)) + 0.001
+    margin = max(0.05 * (max(values) - min(values)), 0.005)
     for axes, n in zip(sheet.axes, sizes, strict=True):
         _panel(axes, select(rows, n=n), styles, dimensions)
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axes.axhline(bpmc, **BAYES_LINE)
         axes.set(title=f"n = {n}", ylim=(min(values) - margin, max(values) + margin))
     for axes in sheet.axes[::2]:

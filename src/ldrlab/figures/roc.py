@@ -20,6 +20,7 @@ def feature_figure(population: Population, rows: list[Row]) -> Sheet:
     names = sorted(areas, key=lambda name: -fmean(areas[name]))[:MOST_FEATURES]
     labels = [shortened(name, 28) for name in names]
     two_classes = len(population.classes) == 2
+    with_pairs = 2 < len(population.classes) <= 5  # more would bury the bars
     classes = (" against " if two_classes else ", ").join(
         shortened(c, 40) for c in population.classes
     )
@@ -29,7 +30,7 @@ def feature_figure(population: Population, rows: list[Row]) -> Sheet:
         swatch = {"marker": "s", "markersize": 7, "linestyle": ""}
         legend[f"The population's {len(population.features)} features"] = swatch | {"color": USED}
         legend["Other columns of the data"] = swatch | {"color": UNUSED}
-    if not two_classes:
+    if with_pairs:
         legend["One pair of classes"] = {
             "marker": "o",
             "linestyle": "",
@@ -42,7 +43,7 @@ def feature_figure(population: Population, rows: list[Row]) -> Sheet:
     (axes,) = sheet.axes
     colours = [USED if name in population.features else UNUSED for name in names]
     axes.bar(range(len(names)), [fmean(areas[name]) for name in names], 0.7, color=colours)
-    if not two_classes:
+    if with_pairs:
         dots = [(place, area) for place, name in enumerate(names) for area in areas[name]]
         axes.plot(
             *zip(*dots, strict=True),

@@ -10,6 +10,7 @@ from ldrlab.layout import BUNDLE, PACKAGE
 from ldrlab.plan.sources import digest, file_digest, job_digest
 from ldrlab.store import Recipe
 
+MATPLOTLIB = version("matplotlib")
 _REDUCTIONS = ("populations", "methods", "dimensions")
 _SIMULATION = (*_REDUCTIONS, "sample_sizes", "seed", "replicates", "engine_digest")
 GATHER_SETTINGS = {
@@ -29,7 +30,7 @@ GATHER_SETTINGS = {
 def _other_files(rule: str) -> list[str]:
     """Digests and versions of what a rule uses besides ldrlab's modules."""
     if rule.endswith("_figures"):
-        return [file_digest(PACKAGE / "figures/ldrlab.mplstyle"), version("matplotlib")]
+        return [file_digest(PACKAGE / "figures/ldrlab.mplstyle"), MATPLOTLIB]
     folder = {"check": "data/paper", "write_report": "workflow/report"}.get(rule)
     files = sorted((BUNDLE / folder).iterdir()) if folder else []
     return [file_digest(file) for file in files if file.is_file()]

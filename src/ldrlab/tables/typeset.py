@@ -36,7 +36,8 @@ def _markdown_table(caption: str, rows: list[list[str]]) -> str:
 
 def _latex_table(caption: str, rows: list[list[str]]) -> str:
     lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\footnotesize"]
-    lines.append(rf"\caption{{{caption.translate(LATEX_ESCAPES)}}}")
+    lines.append(rf"\caption{{{caption.translate(LATEX_ESCAPES)}}}\smallskip")
+    lines.append(r"\setlength{\tabcolsep}{4pt}")
     for start in range(1, max(len(rows[0]), 2), LATEX_COLUMNS):
         block = [[row[0], *row[start : start + LATEX_COLUMNS]] for row in rows]
         header, *body = ([cell.translate(LATEX_ESCAPES) for cell in row] for row in block)
