@@ -21,7 +21,7 @@ from ldrlab.seal import write_sealed
 matplotlib.style.use(Path(__file__).with_name("ldrlab.mplstyle"))
 
 WIDTH, LEFT, RIGHT = 7.0, 0.62, 0.12
-ABOVE_PANEL, TEXT_LINE, CHARACTER = 0.26, 0.18, 0.062
+ABOVE_PANEL, TEXT_LINE, CHARACTER = 0.26, 0.2, 0.062
 # Without a date or a version, the same figure is the same bytes.
 METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 
