@@ -11,9 +11,10 @@ import pytest
 from ldrlab.cli import main
 from ldrlab.errors import InputError
 from ldrlab.inputs.population_file import read_population_file
-from ldrlab.jobs import fetch
+from ldrlab.jobs import estimate, fetch
 from ldrlab.layout import BUNDLE
 from ldrlab.plan.workflow import Plan
+from ldrlab.population import load_population
 
 SNAPSHOT = BUNDLE / "data/uci/96.csv"
 SPECTF = pd.read_csv(SNAPSHOT).drop(columns="split")
@@ -133,3 +134,19 @@ def test_add_says_when_uci_cannot_be_reached(uci):
     with pytest.raises(SystemExit, match="could not get data set 7"):
         main(["add", "--uci", "7"])
     assert not Path("data/uci").exists()
+
+
+def test_without_a_snapshot_the_download_is_used_and_nothing_stands_in(uci, study):
+    dataset = {"uci": 7, "label": "diagnosis", "classes": [1, 0], "features": ["F1R", "F2R"]}
+    study.write("data/populations/pair.yaml", {"dataset": dataset})
+    with pytest.raises(InputError, match="offline is true, and there is no snapshot"):
+        Plan([Path("config.yaml")], {})
+    facts = Plan([Path("config.yaml")], {"offline": False}).populations["pair"]
+    recipe = {"uci": 7, "snapshot_sha256": None, "offline": False}
+    fetch.run(recipe)
+    estimate.run(facts)
+    expected = SPECTF.groupby("diagnosis")[["F1R", "F2R"]].mean().to_numpy()[::-1]
+    assert load_population(facts).truth.means[0] == pytest.approx(expected)
+    uci.fault = "502"
+    with pytest.raises(InputError, match="could not get data set 7"):
+        fetch.run(recipe)

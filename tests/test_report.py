@@ -67,3 +67,10 @@ def test_snakemakes_own_report_has_captions_and_categories(odd):
     odd.run("--report", "snakemake.html")
     text = (odd / "snakemake.html").read_text()
     assert all(words in text for words in ("Separability", "Figures", "Markers show the expected"))
+
+
+def test_the_summary_tells_of_a_missing_result_and_of_a_better_full_dimension(study):
+    study.configure(sample_sizes=[3, 200], dimensions=[1])
+    output = study.run().output
+    assert "pair has no result at n = 3: n ≤ p = 3" in output
+    assert re.search(r"n = 200: \w+, r = 1 \([\d.]+\)\*", output)

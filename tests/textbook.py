@@ -65,7 +65,7 @@ def sy_whitened(means, covariances, priors):
 
 
 def oas(s, n):
-    """Equation 23 of Chen et al. 2010, for n points of known mean."""
+    """Oracle approximating shrinkage, for n points of known mean."""
     p, trace, squares = len(s), np.trace(s), np.trace(s @ s)
     weight = ((1 - 2 / p) * squares + trace**2) / ((n + 1 - 2 / p) * (squares - trace**2 / p))
     return (1 - min(weight, 1)) * s + min(weight, 1) * trace / p * np.eye(p)

@@ -43,6 +43,8 @@ def _failure(job: dict[str, Any]) -> str:
     """What a failed job's log says; the command would be a screenful of settings."""
     logs = [Path(log) for log in job["log"] if Path(log).is_file()]
     lines = [line for log in logs for line in log.read_text(errors="replace").splitlines()]
+    if "KeyboardInterrupt" in lines:
+        return f"Interrupted: a {job['rule_name']} job, which the next run will redo."
     heading = f"Error in rule {job['rule_name']} (log: {', '.join(job['log'])})"
     return "\n".join([heading, *(f"    {line}" for line in lines[-LOG_LINES:])])
 

@@ -16,7 +16,7 @@ from ldrlab.store import FORMAT, Recipe
 from ldrlab.tables.files import read_table
 
 TABLES = ("epmc", "best", "skipped", "singular_values", "separability", "roc")
-PAPER_TABLES = ("fidelity", "claims", "reference", "theorem")
+CHECKS = ("fidelity", "claims", "reference", "theorem")
 PACKAGES = ("snakemake", "numpy", "scipy", "pandas", "matplotlib", "ucimlrepo")
 SETTINGS = ("seed", "replicates", "sample_sizes", "dimensions", "offline", "teaching")
 
@@ -39,7 +39,7 @@ def _provenance(study: Recipe) -> Recipe:
 
 def run(study: Recipe) -> None:
     has_paper = bool(outputs.paper_populations(study))
-    tables = {name: read_table(name) for name in (*TABLES, *(PAPER_TABLES if has_paper else ()))}
+    tables = {name: read_table(name) for name in (*TABLES, *(CHECKS if has_paper else ()))}
     provenance = _provenance(study)
     paper, cautions = summary.paper_lines(tables), summary.cautions(tables, study["populations"])
     page = render(
