@@ -4,7 +4,6 @@ executor: slurm
 jobs: 50  # submissions at a time
 cores: 1  # a submission's cells run one after another
 latency-wait: 60  # seconds for a shared file system to show a job's output
-slurm-init-seconds-before-status-checks: 10
 group-components:
   cells: 16  # short cells a submission
 # If your cluster has no defaults for these:
