@@ -1,9 +1,11 @@
 """The simulation's files: NumPy archives that record the recipe that made them."""
 
+import io
 import json
 import sys
 import zipfile
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -50,8 +52,13 @@ def write_archive(stage: str, recipe: Recipe, arrays: Iterable[tuple[str, Array]
         for group in (arrays, [("provenance", np.array(json.dumps(provenance, sort_keys=True)))]):
             for name, array in group:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
+                    np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
     print(f"wrote {path}: {json.dumps(provenance, sort_keys=True)}")
+
+
+@cache
+def _header(content: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    return np.lib.format.read_array_header_1_0(io.BytesIO(content))
 
 
 class Archive:
@@ -79,8 +86,12 @@ class Archive:
         return f"{name}.npy" in self._zip.NameToInfo
 
     def __getitem__(self, name: str) -> Array:
+        """A read-only array. np.load would copy it twice, which a short job feels."""
         try:
-            with self._zip.open(f"{name}.npy") as member:
-                return np.lib.format.read_array(member)
+            content = self._zip.read(f"{name}.npy")  # checks the CRC
+            start = 10 + int.from_bytes(content[8:10], "little")
+            shape, fortran, dtype = _header(content[8:start])
+            values = np.frombuffer(content, dtype, offset=start)
+            return values.reshape(shape, order="F" if fortran else "C")
         except (OSError, zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
             raise self._refusal("is damaged") from error

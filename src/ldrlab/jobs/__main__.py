@@ -16,6 +16,7 @@ def main() -> int:
     gc.disable()
     job = import_module(f"ldrlab.jobs.{rule}")
     gc.freeze()
+    gc.set_threshold(100_000)
     gc.enable()
     try:
         job.run(recipe)

@@ -19,6 +19,8 @@ class Projection(NamedTuple):
 
 def _outcome(truth: Moments, vectors: Array, spectrum: Array) -> Projection:
     q = max(1, numerical_rank(spectrum[0]))
+    if q == truth.means.shape[-1]:  # a rotation, which changes nothing
+        return Projection(q, bayes_error(truth), 0.0)
     reduced, basis = project(truth, vectors[..., :q]), vectors[0, :, :q]
     costs, changed = [], []
     for points in class_points(truth):
