@@ -25,7 +25,7 @@ from ldrlab.stats.moments import Moments
 from tests import textbook
 
 FLOOR = Path(__file__).with_name("floor.smk").resolve()
-LOOP_REPLICATES, TEST_POINTS, RERUNS = 200, 1000, 7
+LOOP_REPLICATES, TEST_POINTS, RUNS, RERUNS = 200, 1000, 3, 7
 
 
 def plain_loop(cell: Cell, truth: Moments) -> float:
@@ -86,8 +86,12 @@ def main() -> None:
     with scratch_study():
         plan, truths = default_study()
         seed, replicates = plan.study["seed"], plan.study["replicates"]
-        shutil.rmtree("results")
-        workflow = snakemake()
+        runs = []
+        for _ in range(RUNS):
+            for folder in ("results", ".snakemake"):
+                shutil.rmtree(folder)
+            runs.append(snakemake())
+        workflow = median(runs)
         with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
             each = pool.map(plain_loop, plan.cells, [truths[c.population] for c in plan.cells])
             loop = replicates * sum(each)
@@ -108,6 +112,7 @@ def main() -> None:
     print(
         f"whole workflow           {workflow:7.1f} s  {loop / CORES / workflow:.0f} times the loop"
     )
+    print(f"  its runs               {', '.join(f'{seconds:.1f}' for seconds in runs)} s")
     print(f"floor                    {floor:7.1f} s")
     print(f"rerun with nothing to do {rerun:7.2f} s  {rerun / floor_rerun:.2f} times the floor's")
 

@@ -8,7 +8,7 @@ from ldrlab.method import FULL, display_name
 from ldrlab.tables.files import Row, column, select
 
 PANELS = {
-    "j3": "J3 − r (sees the means only)",
+    "j3": "J3 less r (sees the means only)",
     "bhattacharyya": "Bhattacharyya distance",
     "bpmc": "Bayes error",
 }

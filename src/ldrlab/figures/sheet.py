@@ -1,6 +1,6 @@
 """A figure as wide as a journal's page: a title, a grid of panels, and a legend below.
 
-Margins are fixed, in inches. Matplotlib's layout engines would draw everything twice more.
+Margins and labels have fixed places, in inches. Matplotlib's search for them is slow.
 """
 
 import io
@@ -14,6 +14,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from ldrlab.plan.outputs import figure
 from ldrlab.seal import write_sealed
@@ -23,7 +24,10 @@ matplotlib.style.use(Path(__file__).with_name("ldrlab.mplstyle"))
 WIDTH, LEFT, RIGHT = 7.0, 0.62, 0.12
 ABOVE_PANEL, TEXT_LINE, CHARACTER = 0.26, 0.2, 0.062
 # Without a date or a version, the same figure is the same bytes.
-METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
 def shortened(text: str, most: int) -> str:
@@ -70,8 +74,17 @@ class Sheet:
             ncols = math.ceil(len(legend) / legend_lines)
             self.figure.legend(handles, list(legend), loc="lower center", ncols=ncols)
 
+    def _fix_labels(self, axes: Axes) -> None:
+        inches = self.figure.dpi_scale_trans
+        axes.xaxis.set_label_coords(0.5, 0, axes.transAxes + ScaledTranslation(0, -0.25, inches))
+        axes.yaxis.set_label_coords(0, 0.5, axes.transAxes + ScaledTranslation(-0.42, 0, inches))
+
     def save(self, name: str) -> None:
-        for extension, metadata in METADATA.items():
+        for axes in self.axes:
+            self._fix_labels(axes)
+        for text in self.figure.texts:
+            text.set_fontfeatures(["-liga"])  # the fi of "config" would embed the font twice
+        for extension, options in FORMATS.items():
             content = io.BytesIO()
-            self.figure.savefig(content, format=extension, metadata=metadata)
+            self.figure.savefig(content, format=extension, **options)
             write_sealed(figure(name, extension), content.getvalue())

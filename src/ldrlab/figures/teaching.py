@@ -18,7 +18,7 @@ COVARIANCES = {"wide_covariances": "Wide and correlated", "tight_covariances": "
 
 def _scatter_text(found: Separability) -> str:
     matrices = {"S_w": found.s_w, "S_b": found.s_b, "S_m": found.s_m}
-    lines = ["".join(f"{name:^17}" for name in matrices)]
+    lines = ["", "".join(f"{name:^17}" for name in matrices)]
     for row in (0, 1):
         lines.append("".join(f"{m[row, 0]:8.2f}{m[row, 1]:7.2f}  " for m in matrices.values()))
     return "\n".join(
@@ -41,7 +41,7 @@ def scatter_figure(settings: Recipe, rng: np.random.Generator) -> Sheet:
             axes.plot(*samples[-1].T, ".", color=style["color"], markersize=3, alpha=0.6, mew=0)
             axes.plot(*ellipse(mean, covariance, 0.9), zorder=3, **style)
         text = _scatter_text(measure(row_moments(np.vstack(samples), labels, priors)))
-        axes.set_xlabel(text, family="monospace", size=7, labelpad=8)
+        axes.set_xlabel(text, family="monospace", size=7)
         axes.set(title=heading, aspect="equal")
     sheet.axes[1].sharex(sheet.axes[0])
     sheet.axes[1].sharey(sheet.axes[0])
