@@ -13,10 +13,12 @@ def run(study: Recipe) -> None:
     rows = []
     for population in map(load_population, study["populations"]):
         truth = population.truth
-        sy, precision = with_covariance_differences(truth), with_precision_differences(truth)
+        bpmc = bayes_error(truth)
+        sy = with_covariance_differences(truth, bpmc)
+        precision = with_precision_differences(truth, bpmc)
         verdict = "holds" if sy.reassigned < NEGLIGIBLE else "fails"
         if sy.q == len(population.features):
             verdict = "no reduction"
-        rows.append([population.name, bayes_error(truth), *sy, *precision, verdict])
+        rows.append([population.name, bpmc, *sy, *precision, verdict])
     sides = [f"{side}_{name}" for side in ("sy", "precision") for name in Projection._fields]
     write_table("theorem", ["population", "bpmc", *sides, "verdict"], rows)
