@@ -4,7 +4,7 @@ import numpy as np
 
 from ldrlab.method import display_name
 from ldrlab.plan.grid import cell_settings, defined_cells
-from ldrlab.plan.outputs import paper_populations, spectrum_table, typeset_tables
+from ldrlab.plan.outputs import spectrum_table, table1_populations
 from ldrlab.population import Population, load_population
 from ldrlab.stats.linalg import Array
 from ldrlab.store import Archive, Recipe
@@ -57,14 +57,14 @@ def run(study: Recipe) -> None:
             for method in study["methods"]
         }
         ranks += [[population.name, method, rank] for method, rank in found.items()]
-        if population.name in set(paper_populations(study)) - {"spectf"}:
+        if population.name in table1_populations(study):
             counts = (
                 "" if count is None else str(count) for count in (facts["m"], *found.values())
             )
             table1.append([population.name.removeprefix("config"), *counts])
     write_table("singular_values", ["population", "n", "method", "index", "mean", "sd"], values)
     write_table("ranks", ["population", "method", "rank"], ranks)
-    if "table1" in typeset_tables(study):
+    if table1:
         header = ["Configuration", "m", *(display_name(m["method"]) for m in study["methods"])]
         caption = "The number of classes, and the rank of each method's population matrix."
         write_typeset("table1", caption, header, sorted(table1))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ldrlab import __version__
 from ldrlab.atomic import write_text
-from ldrlab.layout import FETCHED_RECORD
 from ldrlab.plan import outputs
 from ldrlab.population import load_population
 from ldrlab.report import summary
@@ -26,7 +25,7 @@ def _provenance(study: Recipe) -> Recipe:
         "populations": outputs.population_names(study),
         "methods": [method["method_entry"] for method in study["methods"]],
     }
-    records = sorted({FETCHED_RECORD.format_map(p) for p in study["populations"] if p["uci"]})
+    records = outputs.fetch_records(study["populations"])
     versions = {"ldrlab": __version__, "python": platform.python_version()}
     return {
         "format": FORMAT,

@@ -1,5 +1,8 @@
 """The names of the tables and figures that a study produces."""
 
+from collections.abc import Iterable
+
+from ldrlab.layout import FETCHED_RECORD
 from ldrlab.store import Recipe
 
 # The paper's populations, with the numbers of their tables; each one's figure is one higher.
@@ -22,12 +25,20 @@ def figure(name: str, extension: str = "png") -> str:
     return f"results/figures/{name}.{extension}"
 
 
+def fetch_records(populations: Iterable[Recipe]) -> list[str]:
+    return sorted({FETCHED_RECORD.format_map(p) for p in populations if p["uci"]})
+
+
 def population_names(study: Recipe) -> list[str]:
     return [population["population"] for population in study["populations"]]
 
 
 def paper_populations(study: Recipe) -> list[str]:
     return [name for name in PAPER_TABLES if name in population_names(study)]
+
+
+def table1_populations(study: Recipe) -> list[str]:
+    return [name for name in paper_populations(study) if name != "spectf"]
 
 
 def spectrum_table(population: str) -> str:
@@ -37,7 +48,7 @@ def spectrum_table(population: str) -> str:
 
 def typeset_tables(study: Recipe) -> list[str]:
     names = [spectrum_table(name) for name in population_names(study)]
-    return ["table1", *names] if set(paper_populations(study)) - {"spectf"} else names
+    return ["table1", *names] if table1_populations(study) else names
 
 
 def error_figure(population: str) -> str:

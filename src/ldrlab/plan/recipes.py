@@ -11,6 +11,7 @@ from ldrlab.plan.sources import digest, file_digest, job_digest
 from ldrlab.store import Recipe
 
 MATPLOTLIB = version("matplotlib")
+SIMULATION_RULES = ("draws", "directions", "cell")
 _REDUCTIONS = ("populations", "methods", "dimensions")
 _SIMULATION = (*_REDUCTIONS, "sample_sizes", "seed", "replicates", "engine_digest")
 GATHER_SETTINGS = {

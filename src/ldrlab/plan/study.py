@@ -15,6 +15,7 @@ from ldrlab.inputs.population_file import Dataset, read_population_file
 from ldrlab.layout import STAMPS, population_file, snapshot_file
 from ldrlab.method import load_method
 from ldrlab.plan.grid import grid
+from ldrlab.plan.recipes import SIMULATION_RULES
 from ldrlab.plan.sources import code_digest, digest, file_digest, job_digest
 from ldrlab.store import Recipe
 
@@ -113,7 +114,7 @@ def describe_study(config: Config, config_file: str) -> Recipe:
     study = asdict(config) | {
         "populations": populations,
         "methods": [_describe_method(entry, populations) for entry in config.methods],
-        "engine_digest": digest(job_digest("draws", "directions", "cell"), np.__version__),
+        "engine_digest": digest(job_digest(*SIMULATION_RULES), np.__version__),
     }
     _check_size(study, config_file)
     return study

@@ -11,11 +11,11 @@ from typing import Any
 from ldrlab.atomic import write_text
 from ldrlab.errors import InputError
 from ldrlab.inputs.config import read_config
-from ldrlab.layout import FETCHED_RECORD, FETCHED_ROWS, STAGE_FILES, STAMPS
+from ldrlab.layout import FETCHED_ROWS, STAGE_FILES, STAMPS
 from ldrlab.method import FULL
 from ldrlab.plan import outputs, resources
 from ldrlab.plan.grid import Cell, cell_settings, defined_cells
-from ldrlab.plan.recipes import GATHER_SETTINGS, gather_recipe
+from ldrlab.plan.recipes import GATHER_SETTINGS, SIMULATION_RULES, gather_recipe
 from ldrlab.plan.sources import digest, job_digest
 from ldrlab.plan.study import describe_population, describe_study
 from ldrlab.plan.tidy import remove_leftovers
@@ -95,7 +95,7 @@ class Plan:
     def stamps(self, rule: str) -> Callable[[Wildcards], list[str]]:
         def paths(wildcards: Wildcards) -> list[str]:
             recipe = self._recipe(rule, wildcards)
-            if rule not in ("draws", "directions", "cell"):
+            if rule not in SIMULATION_RULES:
                 return [_stamp(".".join([rule, *wildcards]), _json(recipe))]
             # The simulation's many jobs share their stamps.
             shared = [recipe[key] for key in ("seed", "replicates", "engine_digest")]
@@ -107,7 +107,7 @@ class Plan:
         return paths
 
     def resources(self, rule: str) -> dict[str, Any]:
-        if rule not in ("draws", "directions", "cell"):
+        if rule not in SIMULATION_RULES:
             seconds = resources.gather_seconds(self.study, len(self.cells))
             memory = resources.gather_memory_mb(self.study)
             return {"mem_mb": memory, "runtime": resources.minutes(seconds)}
@@ -141,7 +141,7 @@ class Plan:
 
     @property
     def fetch_records(self) -> list[str]:
-        return sorted({FETCHED_RECORD.format_map(p) for p in self.populations.values() if p["uci"]})
+        return outputs.fetch_records(self.populations.values())
 
     def directions_for(self, wildcards: Wildcards) -> list[str]:
         return [] if wildcards.method == FULL else [STAGE_FILES["directions"].format(**wildcards)]

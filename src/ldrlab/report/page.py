@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import jinja2
 from PIL import Image
@@ -13,7 +12,7 @@ from ldrlab.layout import BUNDLE
 from ldrlab.method import display_name
 from ldrlab.plan import outputs
 from ldrlab.seal import read_sealed
-from ldrlab.tables.files import Row, select
+from ldrlab.tables.files import grouped, select
 
 TEMPLATES = BUNDLE / "workflow/report"
 MOST_BYTES = 9_500_000
@@ -25,15 +24,6 @@ def _number(text: str, places: int = 3) -> str:
         return ""
     value = float(text)
     return f"{value:.2e}" if abs(value) >= 1e6 else f"{round(value, places) + 0:.{places}f}"
-
-
-def _grouped(rows: list[Row], *keys: str) -> dict[Any, list[Row]]:
-    """Rows by the value of one key, or by a tuple of several, in the order that they come."""
-    groups: dict[Any, list[Row]] = {}
-    for row in rows:
-        values = tuple(row[key] for key in keys)
-        groups.setdefault(values if len(keys) > 1 else values[0], []).append(row)
-    return groups
 
 
 def _data_uri(name: str, small: bool) -> str:
@@ -74,7 +64,7 @@ def render(figures: dict[str, str], **context: object) -> str:
         "number": _number,
         "method": display_name,
         "where": select,
-        "grouped": _grouped,
+        "grouped": grouped,
     }
     environment.filters.update(filters)
     caption = cache(lambda name: (TEMPLATES / f"{name}.rst").read_text(encoding="utf-8").strip())

@@ -6,7 +6,7 @@ from ldrlab.method import FULL
 from ldrlab.paper.claims import HOLDS, UNDECIDED
 from ldrlab.paper.design import AGREES, DIFFERS, NOT_COMPARABLE
 from ldrlab.tables.errors import ROUNDING
-from ldrlab.tables.files import Row, select
+from ldrlab.tables.files import Row, grouped, select
 
 MOST_POPULATIONS = 8  # listed in the terminal
 
@@ -44,11 +44,9 @@ def paper_lines(tables: dict[str, list[Row]]) -> list[str]:
 def cautions(tables: dict[str, list[Row]], populations: list[dict[str, object]]) -> list[str]:
     lines = []
     run = {(row["population"], row["n"]) for row in tables["epmc"]}
-    empty: dict[str, list[Row]] = {}
-    for row in select(tables["skipped"], method=FULL):
-        if (row["population"], row["n"]) not in run:
-            empty.setdefault(row["population"], []).append(row)
-    for name, rows in empty.items():
+    skipped = select(tables["skipped"], method=FULL)
+    empty = [row for row in skipped if (row["population"], row["n"]) not in run]
+    for name, rows in grouped(empty, "population").items():
         sizes = ", ".join(row["n"] for row in rows)
         lines.append(f"{name} has no result at n = {sizes}: {rows[0]['reason']}.")
     if singular := [int(row["singular"]) for row in tables["epmc"] if row["singular"] != "0"]:

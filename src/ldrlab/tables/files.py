@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from ldrlab.plan.outputs import table
 from ldrlab.seal import read_sealed, write_sealed
@@ -51,6 +52,15 @@ def read_csv(file: Path) -> list[Row]:
 def select(rows: Iterable[Row], **wanted: object) -> list[Row]:
     pairs = [(key, str(value)) for key, value in wanted.items()]
     return [row for row in rows if all(row[key] == value for key, value in pairs)]
+
+
+def grouped(rows: list[Row], *keys: str) -> dict[Any, list[Row]]:
+    """Rows by the value of one key, or by a tuple of several, in the order that they come."""
+    groups: dict[Any, list[Row]] = {}
+    for row in rows:
+        values = tuple(row[key] for key in keys)
+        groups.setdefault(values if len(keys) > 1 else values[0], []).append(row)
+    return groups
 
 
 def column(rows: Iterable[Row], name: str) -> list[float]:
