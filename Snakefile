@@ -1,12 +1,5 @@
 # Compare linear dimension reductions for quadratic classification; see README.md.
 
-from ldrlab.layout import FETCHED_RECORD, FETCHED_ROWS, STAGE_FILES
-from ldrlab.plan import outputs
-from ldrlab.plan.workflow import JOB, load_plan
-
-# Checks config.yaml, --configfile, --config and every file that they name, before any job runs.
-plan = load_plan(workflow.config_settings.configfiles, workflow.config_settings.config)
-
 
 report: "workflow/report/workflow.rst"
 
@@ -22,34 +15,34 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        outputs.REPORT,
+        paths.REPORT,
 
 
 rule populations:
     input:
-        plan.files("population"),
-        plan.fetch_records,
+        POPULATIONS,
+        FETCHES,
 
 
 rule cells:
     input:
-        plan.files("cell"),
-        plan.fetch_records,
+        CELLS,
+        FETCHES,
 
 
 rule tables:
     input:
         TABLES,
-        plan.fetch_records,
+        FETCHES,
 
 
 rule checks:
     input:
         CHECKS,
-        plan.fetch_records,
+        FETCHES,
 
 
 rule figures:
     input:
         FIGURES,
-        plan.fetch_records,
+        FETCHES,

@@ -7,8 +7,8 @@ the difference between two independent integrations of the same rules, over √2
 import numpy as np
 
 from benchmarks.common import default_study, scratch_study
-from ldrlab.engine.simulation import Simulation
-from ldrlab.method import FULL, load_method
+from ldrlab.methods import FULL, load_method
+from ldrlab.simulation.simulation import Simulation
 
 BLOCKS = 8
 

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from ldrlab.commands.init import init
 from ldrlab.plan.workflow import Plan
-from ldrlab.population import load_population
-from ldrlab.stats.moments import Moments
+
+from ldrlab.cli.init import init
+from ldrlab.core.moments import Moments
+from ldrlab.populations import load_population
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

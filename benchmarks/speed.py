@@ -15,13 +15,13 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from ldrlab.plan.grid import Cell
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 from benchmarks.common import CORES, ONE_THREAD, default_study, scratch_study, snakemake
-from ldrlab.engine.simulation import Simulation
-from ldrlab.method import FULL, load_method
-from ldrlab.plan.grid import Cell
-from ldrlab.stats.moments import Moments
+from ldrlab.core.moments import Moments
+from ldrlab.methods import FULL, load_method
+from ldrlab.simulation.simulation import Simulation
 from tests import textbook
 
 FLOOR = Path(__file__).with_name("floor.smk").resolve()

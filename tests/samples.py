@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ldrlab.inputs.dataset import read_dataset
-from ldrlab.inputs.population_file import Dataset, read_population_file
+from ldrlab.core.moments import Moments, population_moments
+from ldrlab.io.dataset import read_dataset
+from ldrlab.io.population_file import Dataset, read_population_file
 from ldrlab.layout import BUNDLE, snapshot_file
-from ldrlab.stats.moments import Moments, population_moments
 
 
 def shipped(name):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ldrlab.commands.init import init
+from ldrlab.cli.init import init
 
 ROOT = Path(__file__).parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]

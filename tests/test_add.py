@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from ldrlab.plan.workflow import Plan
 from sklearn.datasets import load_breast_cancer, load_iris
 
 from ldrlab.cli import main
 from ldrlab.errors import InputError
-from ldrlab.inputs import limits
-from ldrlab.inputs.dataset import read_dataset
-from ldrlab.inputs.population_file import read_population_file
-from ldrlab.plan.workflow import Plan
+from ldrlab.io import limits
+from ldrlab.io.dataset import read_dataset
+from ldrlab.io.population_file import read_population_file
 
 pytestmark = pytest.mark.usefixtures("study")
 X, Y = load_iris(return_X_y=True)

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from snakemake.iocontainers import Wildcards
-
 from ldrlab.plan.workflow import Plan
+from snakemake.iocontainers import Wildcards
 
 SUBMIT = """\
 echo "$1 $2 $(grep -o 'cell:population' "$3" | wc -l)" >> submissions

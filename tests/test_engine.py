@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from ldrlab.simulation.draws import draw_normal
 from scipy import integrate, stats
 from sklearn.datasets import load_iris
 
-from ldrlab.engine.draws import draw_normal
-from ldrlab.engine.simulation import Rows, Simulation
-from ldrlab.method import BUILT_IN, load_method
-from ldrlab.stats.moments import row_moments
+from ldrlab.core.moments import row_moments
+from ldrlab.methods import BUILT_IN, load_method
+from ldrlab.simulation.simulation import Rows, Simulation
 from tests.samples import normal, one, random_moments, shipped
 
 

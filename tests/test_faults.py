@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 
-from ldrlab.atomic import replacing
+from ldrlab.io.atomic import replacing
 from tests.study import SNAKEMAKE, Study, environment
 
 pytestmark = pytest.mark.xdist_group("faults")

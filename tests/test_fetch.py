@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from ldrlab.plan.workflow import Plan
 
 from ldrlab.cli import main
 from ldrlab.errors import InputError
-from ldrlab.inputs.population_file import read_population_file
-from ldrlab.jobs import estimate, fetch
+from ldrlab.io.population_file import read_population_file
 from ldrlab.layout import BUNDLE
-from ldrlab.plan.workflow import Plan
-from ldrlab.population import load_population
+from ldrlab.populations import load_population
+from ldrlab.workflow.jobs import estimate, fetch
 
 SNAPSHOT = BUNDLE / "data/uci/96.csv"
 SPECTF = pd.read_csv(SNAPSHOT).drop(columns="split")
@@ -112,7 +112,7 @@ def test_a_502_falls_back_on_the_snapshot(uci):
 
 def test_silence_falls_back_on_the_snapshot(uci, monkeypatch):
     uci.fault = "silence"
-    monkeypatch.setattr("ldrlab.inputs.uci.TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr("ldrlab.io.uci.TIMEOUT_SECONDS", 0.3)
     assert "no answer in 0.3 s" in fetched()
 
 

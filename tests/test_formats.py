@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ldrlab.errors import InputError
-from ldrlab.store import Archive
+from ldrlab.io.archive import Archive
 from tests.study import ROOT, Study
 
 STORED = sorted((ROOT / "tests/formats").iterdir())
@@ -39,6 +39,6 @@ def test_a_stored_cell_opens(folder, monkeypatch):
 
 def test_a_cell_of_another_format_is_refused(monkeypatch):
     monkeypatch.chdir(STORED[-1])
-    monkeypatch.setattr("ldrlab.store.FORMAT", 0)
+    monkeypatch.setattr("ldrlab.io.archive.FORMAT", 0)
     with pytest.raises(InputError, match=f"{CELL} has format 1"):
         Archive("cell", recorded_settings())

@@ -8,12 +8,12 @@ from sklearn.covariance import oas
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from ldrlab.method import BUILT_IN, load_method
+from ldrlab.core import theorem
+from ldrlab.core.bayes import bayes_error
+from ldrlab.core.linalg import numerical_rank
+from ldrlab.core.moments import project, row_moments
+from ldrlab.methods import BUILT_IN, load_method
 from ldrlab.methods.sy_shrunk import shrink
-from ldrlab.stats import theorem
-from ldrlab.stats.bayes import bayes_error
-from ldrlab.stats.linalg import numerical_rank
-from ldrlab.stats.moments import project, row_moments
 from tests import textbook
 from tests.samples import normal, one, random_moments, same_span, shipped
 

@@ -1,8 +1,8 @@
 import pytest
 
 from ldrlab.errors import InputError
-from ldrlab.method import load_method
-from ldrlab.tables.reduction import PopulationReduction
+from ldrlab.methods import load_method
+from ldrlab.results.reduction import PopulationReduction
 from tests.samples import random_moments, shipped
 
 

@@ -6,15 +6,15 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from ldrlab.plan.grid import defined_cells
+from ldrlab.plan.workflow import Plan
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from ldrlab.commands.init import init
-from ldrlab.paper import claims, fidelity
-from ldrlab.paper.design import Comparability
-from ldrlab.plan.grid import defined_cells
-from ldrlab.plan.workflow import Plan
-from ldrlab.tables.errors import Errors
+from ldrlab.cli.init import init
+from ldrlab.results.errors import Errors
+from ldrlab.results.paper import claims, fidelity
+from ldrlab.results.paper.design import Comparability
 from tests.study import ROOT, Study
 
 pytestmark = pytest.mark.xdist_group("paper")

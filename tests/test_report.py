@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from ldrlab.figures.sheet import Sheet
-from ldrlab.report import page
-from ldrlab.tables.files import read_table, write_table
+from ldrlab.io.tables import read_table, write_table
+from ldrlab.results.figures.sheet import Sheet
+from ldrlab.results.report import page
 from tests.study import PAIR, Study
 
 pytestmark = pytest.mark.xdist_group("report")

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ldrlab.plan.workflow import Plan
 
 from ldrlab.errors import InputError
-from ldrlab.inputs.config import read_config
-from ldrlab.inputs.population_file import read_population_file
-from ldrlab.plan.workflow import Plan
+from ldrlab.io.population_file import read_population_file
+from ldrlab.study.config import read_config
 from tests.samples import shipped
 from tests.study import PAIR, ROOT, SMALL
 

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import numpy as np
-
-from ldrlab.engine import stages
-from ldrlab.jobs import generate
 from ldrlab.plan.grid import Cell, cell_settings, grid
 from ldrlab.plan.workflow import Plan
+
+from ldrlab.simulation import stages
+from ldrlab.workflow.jobs import generate
 
 
 def planned(**overrides):

@@ -1,4 +1,7 @@
 # Snakemake reads this for every run in this folder. Options on the command line win.
+force-use-threads: true  # jobs go to ldrlab's warm workers; without it, each starts a Snakemake
 logger: ldrlab  # a progress bar in place of pages of job text, which .snakemake/log keeps
+max-checksum-file-size: 0  # ldrlab's receipts have the checksums
 rerun-incomplete: true  # redo a job that was cut off
+rerun-triggers: [mtime, code]  # ldrlab's receipts judge params and inputs, by their content
 scheduler: greedy  # the default solves an integer program each time a job ends

@@ -8,8 +8,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ldrlab.estimators import LinearReduction, ReducedQDA
-    from ldrlab.measures import separability, separability_from_parameters
-    from ldrlab.stats.roc import normal_roc_area, roc_area, roc_curve
+    from ldrlab.measures import (
+        normal_roc_area,
+        roc_area,
+        roc_curve,
+        separability,
+        separability_from_parameters,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,7 +31,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     """Import on first use: every job imports this package, and none needs scikit-learn."""
     if name in __all__:
-        for module in ("stats.roc", "measures", "estimators"):
+        for module in ("measures", "estimators"):
             if found := getattr(import_module(f"ldrlab.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'ldrlab' has no attribute {name!r}")

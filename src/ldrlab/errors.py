@@ -1,16 +1,25 @@
-"""The error that users see as one message, with no traceback."""
+"""The error that users see as one message. No result depends on this module."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Something that the user supplied is wrong; the message says what and where."""
 
 
+@contextmanager
+def prefixed(where: object) -> Iterator[None]:
+    """Start any message with where it arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or a list."""
-    from difflib import get_close_matches  # only failures pay for the import
-
     names = list(known)
     folded = {name.casefold(): name for name in names}
     if nearest := get_close_matches(word.casefold(), folded, n=1, cutoff=0.5):

@@ -16,27 +16,30 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ldrlab.classifiers import quadratic
+from ldrlab.core.linalg import Array, stabilise
+from ldrlab.core.moments import Moments, row_moments
+from ldrlab.core.rule import Rule, after_projection, posteriors, scores
 from ldrlab.errors import InputError
-from ldrlab.inputs.parameters import check_class_sizes, priors_or_shares, redundant_features
-from ldrlab.method import Method, load_method
-from ldrlab.stats.linalg import Array, stabilise
-from ldrlab.stats.moments import Moments, project, row_moments
-from ldrlab.stats.qdf import Rule, after_projection, fit_rule, posteriors, scores
+from ldrlab.fitting import fit_reduced, prepare
+from ldrlab.io.parameters import check_class_sizes, priors_or_shares, redundant_features
+from ldrlab.methods import Method, load_method
 
 FOLDS = 5
 
 
 def _reduce(method: Method, moments: Moments) -> tuple[Moments, Array, Array]:
     """The moments as the workflow would use them, the directions (1, p, k) and their spectrum."""
-    if moments.counts.min() > moments.means.shape[-1] or not method.accepts_singular:
-        moments = moments._replace(covariances=stabilise(moments.covariances)[0])
+    moments, _ = prepare(moments)
+    if moments.counts.min() <= moments.means.shape[-1] and not method.accepts_singular:
+        moments = moments._replace(covariances=stabilise(moments.covariances)[0])  # in a fold
     directions, spectrum = method.reduce(moments)
     largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
     return moments, directions * np.where(largest < 0, -1, 1), spectrum[0]  # signs are free
 
 
 def _rule(moments: Moments, directions: Array) -> Rule:
-    return after_projection(fit_rule(project(moments, directions)), directions)
+    return after_projection(fit_reduced(quadratic.fit, moments, directions), directions)
 
 
 class _Reducer(BaseEstimator):

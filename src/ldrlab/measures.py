@@ -1,19 +1,20 @@
-"""Separability for Python callers: from labelled rows, or from class parameters."""
+"""Separability and ROC for Python callers: from labelled rows, or from class parameters."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ldrlab.core import roc
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import population_moments
+from ldrlab.core.scatter import Separability, measure
 from ldrlab.errors import InputError
-from ldrlab.inputs.parameters import (
+from ldrlab.io.parameters import (
     checked_moments,
     covariance_fault,
     priors_or_shares,
     redundant_features,
 )
-from ldrlab.stats.linalg import Array
-from ldrlab.stats.moments import population_moments
-from ldrlab.stats.scatter import Separability, measure
 
 
 def _finite(given: ArrayLike, name: str, shape: str) -> Array:
@@ -22,7 +23,7 @@ def _finite(given: ArrayLike, name: str, shape: str) -> Array:
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be numbers of shape {shape}: {error}") from None
     if values.ndim != 1 + shape.count(",") or not values.size:
-        raise InputError(f"{name} must have the shape {shape}, not {values.shape}")
+        raise InputError(f"{name} must be non-empty, of shape {shape}, not {values.shape}")
     if len(bad := np.argwhere(~np.isfinite(values))):
         raise InputError(f"{name} has a missing or infinite value at {bad[0].tolist()}")
     return values
@@ -62,3 +63,23 @@ def separability_from_parameters(
         if fault := covariance_fault(covariance):
             raise InputError(f"covariances[{i}] {fault}")
     return measure(population_moments(means, covariances, priors_or_shares(priors, np.ones(m))))
+
+
+def roc_curve(first: ArrayLike, second: ArrayLike) -> tuple[Array, Array]:
+    """The shares of the first and of the second sample above a falling threshold.
+
+    The curve runs from (0, 0) to (1, 1), and crosses tied values in one straight step.
+    """
+    return roc.roc_curve(_finite(first, "first", "(n)"), _finite(second, "second", "(n)"))
+
+
+def roc_area(first: ArrayLike, second: ArrayLike) -> float:
+    """|AUC − ½| of two samples. A tie counts as half, and the order of the two is immaterial."""
+    return roc.roc_area(_finite(first, "first", "(n)"), _finite(second, "second", "(n)"))
+
+
+def normal_roc_area(mean1: float, variance1: float, mean2: float, variance2: float) -> float:
+    """|AUC − ½| of two normal distributions: Φ(|μ₁ − μ₂| / √(σ₁² + σ₂²)) − ½."""
+    if not (variance1 > 0 and variance2 > 0):
+        raise InputError(f"variances must be positive; got {variance1} and {variance2}")
+    return roc.normal_roc_area(mean1, variance1, mean2, variance2)

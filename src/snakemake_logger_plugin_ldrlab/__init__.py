@@ -22,7 +22,7 @@ JOB_TEXT = (
     LogEvent.JOB_FINISHED,
 )
 CHATTER = (
-    *("Assuming unrestricted shared", "Using shell", "Conda environments: ignored", "host:"),
+    *("Assuming unrestricted shared", "Using shell", "Group jobs: inactive", "host:"),
     *("Select jobs to execute", "Complete log(s)", "Elapsed time"),
 )
 LOG_LINES = 30  # of a failed job
@@ -40,13 +40,13 @@ def progress_line(done: int, total: int, elapsed: float) -> str:
 
 
 def _failure(job: dict[str, Any]) -> str:
-    """What a failed job's log says; the command would be a screenful of settings."""
-    logs = [Path(log) for log in job["log"] if Path(log).is_file()]
-    lines = [line for log in logs for line in log.read_text(errors="replace").splitlines()]
-    if "KeyboardInterrupt" in lines:
-        return f"Interrupted: a {job['rule_name']} job, which the next run will redo."
-    heading = f"Error in rule {job['rule_name']} (log: {', '.join(job['log'])})"
-    return "\n".join([heading, *(f"    {line}" for line in lines[-LOG_LINES:])])
+    """The executor's message about a failed job or group, and the ends of its logs."""
+    logs = [*map(str, job["log"])]
+    lines = str(job.get("rule_msg") or "").splitlines()
+    for log in filter(Path.is_file, map(Path, logs)):
+        lines += log.read_text(errors="replace").splitlines()[-LOG_LINES:]
+    heading = f"Error in rule {job['rule_name']} (log: {', '.join(logs) or 'none'})"
+    return "\n".join([heading, *(f"    {line}" for line in lines)])
 
 
 class LogHandler(LogHandlerBase):
@@ -66,18 +66,24 @@ class LogHandler(LogHandlerBase):
         event, fields = getattr(record, "event", None), vars(record)
         if "closing" in fields:  # held back, to be the last thing that the user sees
             self.closing = record.getMessage()
+        elif event == LogEvent.SHELLCMD:
+            self._print(fields.get("cmd") or "")  # a `run:` rule has none
         elif self.in_full:
             self._print(self.format(record))
         elif event == LogEvent.PROGRESS:
             self._progress(fields["done"], fields["total"])
         elif event in (LogEvent.JOB_ERROR, LogEvent.GROUP_ERROR):
             failures = set(map(_failure, fields.get("job_error_info", [fields])))
+            if fields.get("aux_logs"):  # a cluster's own log says why it ended a group
+                group = {"rule_name": fields["groupid"], "log": fields["aux_logs"]}
+                failures.add(_failure(group))
             self._print("\n".join(sorted(failures - self.shown)))  # Snakemake tells each twice
             self.shown |= failures
         elif event not in JOB_TEXT and not record.getMessage().startswith(CHATTER):
             if event == LogEvent.RUN_INFO:
                 self.started = time.monotonic()
-            if "ldrlab.jobs" not in (text := self.format(record)):
+            # A job's own error is in its log, which is shown.
+            if not (text := self.format(record)).startswith("RuleException:\nJobError"):
                 self._print(text)
 
     def _progress(self, done: int, total: int) -> None:

@@ -1,27 +1,98 @@
 # What the rules share.
 
-# Declared for the record. Jobs run in the environment that Snakemake runs in.
-ENVIRONMENT = "../../environment.yml"
+import os
+
+from ldrlab.layout import BUNDLE
+from ldrlab.study import paths
+from ldrlab.study.keys import FULL
+from ldrlab.study.loading import load_study
+from ldrlab.workflow import resources as needs
+from ldrlab.workflow.receipts import remove_leftovers
+from ldrlab.workflow.runner import Runner, check_writable, one_message
+
+# Checks config.yaml, --configfile, --config and every file that they name, before any job runs.
+with one_message():
+    given = workflow.config_settings
+    files = ["config.yaml", *map(os.path.relpath, given.configfiles)]
+    study = load_study([*map(Path, files)], given.config)
+
+# call() hands a rule's named inputs, outputs and params to a function in ldrlab/workflow/jobs.
+# if_stale() reruns a job when its code, params, inputs or outputs are not as they were.
+runner = Runner(rules, workflow.is_main_process)
+call, if_stale = runner.call, runner.if_stale
+
+POPULATIONS = expand(paths.POPULATION, population=study.population_names)
+FETCHES = expand(paths.FETCHED_RECORD, uci=sorted({p.uci for p in study.populations if p.uci}))
+CELLS = paths.stage_files(paths.CELL, study.cells)
+DIRECTIONS = paths.stage_files(paths.DIRECTIONS, [c for c in study.cells if c.method != FULL])
+CELL_KEYS = dict(zip(CELLS, study.cells))
+CAPTIONS = {}  # each figure's file in workflow/report
+
+GATHERING = needs.gathering(study)
+SIMULATING = {
+    "mem_mb": lambda wildcards: needs.simulation_mb(study.facts[wildcards.population]),
+    "runtime": lambda wildcards: needs.minutes(needs.simulation_seconds(study, **wildcards)),
+}
+
+
+def one_of(names):
+    """A wildcard constraint."""
+    return "|".join(map(str, names)) or "(?!)"
+
+
+def if_short(group):
+    """Short jobs share a cluster submission; a long one has its own."""
+    return lambda w: group if needs.simulation_seconds(study, **w) < needs.SHORT_SECONDS else None
+
+
+def population_file(wildcards):
+    """Users' files are ancient because their content counts, and their times do not."""
+    return ancient(str(paths.population_file(wildcards.population)))
+
+
+def bundled(folder):
+    return [ancient(str(file)) for file in sorted((BUNDLE / folder).iterdir())]
+
+
+def snapshot(wildcards):
+    file = paths.snapshot_file(wildcards.uci)
+    return [ancient(str(file))] if file.exists() else []
+
+
+def data_file(wildcards):
+    """A fetch can only confirm a snapshot or stop the run, so no cell waits for one."""
+    facts = study.facts[wildcards.population]
+    if not facts.data_sha256:
+        return paths.FETCHED_ROWS.format(uci=facts.uci)
+    return ancient(facts.file or str(paths.snapshot_file(facts.uci)))
+
+
+def directions_file(wildcards):
+    return [] if wildcards.method == FULL else [paths.DIRECTIONS.format(**wildcards)]
+
+
+def cell_key(wildcards):
+    if (path := paths.CELL.format(**wildcards)) not in CELL_KEYS:
+        sys.exit(f"ldrlab: {path} is not in this study, or is one of its skipped cells")
+    return CELL_KEYS[path]
 
 
 def reported(path, caption, category):
     """An output as `snakemake --report` shows it."""
-    name = Path(path)
-    labels = {"name": name.stem, "format": name.suffix[1:]}
+    labels = {"name": Path(path).stem, "format": Path(path).suffix[1:]}
     return report(path, caption=f"../report/{caption}.rst", category=category, labels=labels)
 
 
-def tables(*names, formats=("csv",), category="Tables", caption=None):
-    return [
-        reported(outputs.table(name, extension), caption or name, category)
-        for name in names
-        for extension in formats
-    ]
+def table(name, category="Tables"):
+    return reported(paths.table(name), name, category)
 
 
-def figures(rule_name):
-    return [
-        reported(outputs.figure(name, extension), caption, "Figures")
-        for name, caption in plan.figures[rule_name].items()
-        for extension in outputs.FIGURE_FORMATS
-    ]
+def typeset(*names):
+    files = [paths.table(name, extension) for name in names for extension in ("csv", "md", "tex")]
+    return [reported(file, "typeset", "Tables") for file in files]
+
+
+def figures(caption, *names):
+    CAPTIONS.update(dict.fromkeys(names, caption))
+    files = [paths.figure(name, extension) for name in names for extension in ("png", "pdf")]
+    return [reported(file, caption, "Figures") for file in files]

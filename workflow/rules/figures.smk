@@ -1,90 +1,94 @@
 # Draw the figures, each as PNG and PDF.
 
+NAMES = study.population_names
+TWO_CLASS = [facts.population for facts in study.populations if facts.m == 2]
+
 
 rule error_figures:
     """Each method's error at each r: the paper's Figures 3-8."""
     input:
-        outputs.table("epmc"),
-        outputs.table("separability"),
-        plan.stamps("error_figures"),
+        if_stale("error_figures"),
+        epmc=paths.table("epmc"),
+        separability=paths.table("separability"),
     output:
-        figures("error_figures"),
+        figures=figures("figure_errors", *map(paths.error_figure, NAMES)),
     log:
         "results/logs/error_figures.log",
-    conda:
-        ENVIRONMENT
+    priority: 3
     resources:
-        **plan.resources("error_figures"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("error_figures"),
-    shell:
-        JOB
+        facts=study.populations,
+        sample_sizes=study.sample_sizes,
+        methods=study.method_names,
+        dimensions=study.dimensions,
+    run:
+        call("error_figures.draw", input, output, params, log)
 
 
 rule separability_figures:
     """What each reduction keeps, and the ROC areas and curves."""
     input:
-        plan.files("population"),
-        rules.separability_tables.output,
-        plan.stamps("separability_figures"),
+        if_stale("separability_figures"),
+        populations=POPULATIONS,
+        separability=paths.table("separability"),
+        feature_roc=paths.table("feature_roc"),
+        roc_curves=paths.table("roc_curves"),
     output:
-        figures("separability_figures"),
+        kept=figures("figure_separability", *expand("separability_{name}", name=NAMES)),
+        features=figures("figure_features", *expand("features_{name}", name=NAMES)),
+        curves=figures("figure_roc", *expand("roc_{name}", name=TWO_CLASS)),
     log:
         "results/logs/separability_figures.log",
-    priority: 1
-    conda:
-        ENVIRONMENT
     resources:
-        **plan.resources("separability_figures"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("separability_figures"),
-    shell:
-        JOB
+        methods=study.method_names,
+        dimensions=study.dimensions,
+    run:
+        call("separability_figures.draw", input, output, params, log)
 
 
 FIGURES = [*rules.error_figures.output, *rules.separability_figures.output]
 
 
-if plan.has_paper:
+if study.example:
 
     rule example_figures:
         """A stand-in for the paper's Figures 1 and 2."""
         input:
-            STAGE_FILES["population"].format(population=outputs.EXAMPLE),
-            plan.stamps("example_figures"),
+            if_stale("example_figures"),
+            population=paths.POPULATION.format(population=paths.EXAMPLE),
         output:
-            figures("example_figures"),
+            plane=figures("figure_plane", "figure1"),
+            line=figures("figure_line", "figure2"),
         log:
             "results/logs/example_figures.log",
-        conda:
-            ENVIRONMENT
         resources:
-            **plan.resources("example_figures"),
-        params:
-            recipe=plan.recipe("example_figures"),
-        shell:
-            JOB
+            **GATHERING,
+        run:
+            call("example_figures.draw", input, output, params, log)
 
     FIGURES += rules.example_figures.output
 
 
-if plan.study["teaching"]:
+if study.teaching:
 
     rule teaching_figures:
         """Two figures that explain the separability measures."""
         input:
-            plan.stamps("teaching_figures"),
+            if_stale("teaching_figures"),
         output:
-            figures("teaching_figures"),
+            scatter=figures("figure_scatter", "teaching_scatter"),
+            overlap=figures("figure_overlap", "teaching_roc"),
         log:
             "results/logs/teaching_figures.log",
-        conda:
-            ENVIRONMENT
         resources:
-            **plan.resources("teaching_figures"),
+            **GATHERING,
         params:
-            recipe=plan.recipe("teaching_figures"),
-        shell:
-            JOB
+            teaching=study.teaching,
+            seed=study.seed,
+        run:
+            call("teaching_figures.draw", input, output, params, log)
 
     FIGURES += rules.teaching_figures.output

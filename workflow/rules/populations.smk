@@ -9,59 +9,59 @@ localrules:
 rule fetch:
     """Download a UCI data set and check it against its snapshot."""
     input:
-        plan.stamps("fetch"),
+        if_stale("fetch"),
+        snapshots=snapshot,
     output:
-        FETCHED_ROWS,
-        FETCHED_RECORD,
+        rows=paths.FETCHED_ROWS,
+        record=paths.FETCHED_RECORD,
     log:
         "results/logs/fetch/{uci}.log",
-    priority: 2  # rows that differ should stop the run at its start
-    conda:
-        ENVIRONMENT
+    priority: 5  # rows that differ should stop the run at its start
     resources:
-        **plan.resources("fetch"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("fetch"),
-    shell:
-        JOB
+        uci=lambda wildcards: int(wildcards.uci),
+        offline=study.offline,
+    run:
+        call("fetch.fetch", input, output, params, log)
 
 
 rule estimate:
     """Estimate a population from the rows of a data set."""
     input:
-        plan.fetched_rows,
-        plan.stamps("estimate"),
+        if_stale("estimate"),
+        source=population_file,
+        data=data_file,
     output:
-        STAGE_FILES["population"],
+        population=paths.POPULATION,
     log:
         "results/logs/populations/{population}.log",
     wildcard_constraints:
-        population=plan.names(from_data=True),
-    conda:
-        ENVIRONMENT
+        population=one_of(name for name, facts in study.facts.items() if facts.has_data),
+    priority: 4
     resources:
-        **plan.resources("estimate"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("estimate"),
-    shell:
-        JOB
+        kind=lambda wildcards: study.facts[wildcards.population].kind,
+    run:
+        call("estimate.estimate", input, output, params, log)
 
 
 rule generate:
     """Build a population from the parameters in its file."""
     input:
-        plan.stamps("generate"),
+        if_stale("generate"),
+        source=population_file,
     output:
-        STAGE_FILES["population"],
+        population=paths.POPULATION,
     log:
         "results/logs/populations/{population}.log",
     wildcard_constraints:
-        population=plan.names(from_data=False),
-    conda:
-        ENVIRONMENT
+        population=one_of(name for name, facts in study.facts.items() if not facts.has_data),
+    priority: 4
     resources:
-        **plan.resources("generate"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("generate"),
-    shell:
-        JOB
+        kind=lambda wildcards: study.facts[wildcards.population].kind,
+    run:
+        call("generate.generate", input, output, params, log)

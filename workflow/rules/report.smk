@@ -4,35 +4,41 @@
 rule write_report:
     """The report, the summary and the provenance."""
     input:
-        TABLES,
-        CHECKS,
-        FIGURES,
-        plan.files("population"),
-        plan.fetch_records,
-        plan.stamps("write_report"),
+        if_stale("write_report"),
+        tables=[*TABLES, *CHECKS],
+        figures=FIGURES,
+        populations=POPULATIONS,
+        fetches=FETCHES,
+        templates=bundled("workflow/report"),
     output:
-        reported(outputs.REPORT, "report", "Report"),
-        outputs.SUMMARY,
-        outputs.PROVENANCE,
+        page=reported(paths.REPORT, "report", "Report"),
+        summary=paths.SUMMARY,
+        provenance="results/provenance.json",
     log:
         "results/logs/write_report.log",
-    conda:
-        ENVIRONMENT
     resources:
-        **plan.resources("write_report"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("write_report"),
-    shell:
-        JOB
+        study=study,
+        captions=tuple(CAPTIONS.items()),
+    run:
+        call("report.write", input, output, params, log)
 
 
 onstart:
-    plan.start(wanted=[*TABLES, *CHECKS, *FIGURES])
-    if not workflow.non_local_exec:
-        # The limiter spares a cluster's queue, and no option turns it off. Here it would only
-        # wake the scheduler once a second for every job that has ended.
-        workflow.scheduler.job_rate_limiter = None
+    check_writable(Path("results"))
+    remove_leftovers(Path("results"), wanted={*TABLES, *CHECKS, *FIGURES})
+    if not workflow.use_threads:
+        logger.warning(
+            "This run will be several times as fast with the line "
+            "`force-use-threads: true` in profiles/default/config.yaml."
+        )
 
 
 onsuccess:
-    logger.info(plan.closing_lines(), extra={"closing": True})
+    # An earlier run's summary may be of other settings.
+    is_fresh = runner.is_fresh("write_report", {})
+    closing = (
+        Path(paths.SUMMARY).read_text("utf-8") if is_fresh else "The results are in results/."
+    )
+    logger.info(f"\n{closing.rstrip()}", extra={"closing": True})

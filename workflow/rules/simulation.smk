@@ -1,69 +1,76 @@
 # The simulation. A cell is one population, n, method and r, and one job.
-# These rules have priority, so that figures that need no cell fill the cores at the end.
+# Later stages go first, which keeps Snakemake's list of waiting jobs short.
 
 
 rule draws:
     """Draw the training samples that all methods share."""
     input:
-        STAGE_FILES["population"],
-        plan.stamps("draws"),
+        if_stale("draws"),
+        population=paths.POPULATION,
     output:
-        STAGE_FILES["draws"],
+        draws=paths.DRAWS,
     log:
         "results/logs/draws/{population}/n{n}.log",
     priority: 1
     group:
-        plan.group("samples")
-    conda:
-        ENVIRONMENT
+        if_short("samples")
     resources:
-        **plan.resources("draws"),
+        **SIMULATING,
     params:
-        recipe=plan.recipe("draws"),
-    shell:
-        JOB
+        n=lambda wildcards: int(wildcards.n),
+        seed=study.seed,
+        replicates=study.replicates,
+    run:
+        call("simulate.write_draws", input, output, params, log)
 
 
 rule directions:
     """Find one method's directions for every sample, once for all r."""
     input:
-        STAGE_FILES["draws"],
-        plan.stamps("directions"),
+        if_stale("directions"),
+        population=paths.POPULATION,
+        draws=paths.DRAWS,
     output:
-        STAGE_FILES["directions"],
+        directions=paths.DIRECTIONS,
     log:
         "results/logs/directions/{population}/n{n}/{method}.log",
-    priority: 1
+    wildcard_constraints:
+        method=one_of(study.method_names),
+    priority: 2
     group:
-        plan.group("samples")
-    conda:
-        ENVIRONMENT
+        if_short("samples")
     resources:
-        **plan.resources("directions"),
+        **SIMULATING,
     params:
-        recipe=plan.recipe("directions"),
-    shell:
-        JOB
+        n=lambda wildcards: int(wildcards.n),
+        method=lambda wildcards: study.method(wildcards.method),
+        seed=study.seed,
+        replicates=study.replicates,
+    run:
+        call("simulate.write_directions", input, output, params, log)
 
 
 rule cell:
     """Find the conditional error of every sample's rule."""
     input:
-        STAGE_FILES["draws"],
-        plan.directions_for,
-        plan.stamps("cell"),
+        if_stale("cell"),
+        population=paths.POPULATION,
+        draws=paths.DRAWS,
+        directions=directions_file,
     output:
-        STAGE_FILES["cell"],
+        cell=paths.CELL,
     log:
         "results/logs/cells/{population}/n{n}/{method}/r{r}.log",
-    priority: 1
+    priority: 3
     group:
-        plan.group("cells")
-    conda:
-        ENVIRONMENT
+        if_short("cells")
     resources:
-        **plan.resources("cell"),
+        **SIMULATING,
     params:
-        recipe=plan.recipe("cell"),
-    shell:
-        JOB
+        key=cell_key,
+        method=lambda wildcards: study.method(wildcards.method),
+        classifier=lambda wildcards: study.classifier(cell_key(wildcards).classifier),
+        seed=study.seed,
+        replicates=study.replicates,
+    run:
+        call("simulate.write_cell", input, output, params, log)

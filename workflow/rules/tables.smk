@@ -4,81 +4,83 @@
 rule error_tables:
     """Error rates, their paired differences, and the best reductions."""
     input:
-        plan.files("cell"),
-        plan.stamps("error_tables"),
+        if_stale("error_tables"),
+        cells=CELLS,
     output:
-        tables("epmc", "paired", "best", "skipped"),
+        epmc=table("epmc"),
+        paired=table("paired"),
+        best=table("best"),
+        skipped=table("skipped"),
     log:
         "results/logs/error_tables.log",
-    priority: 1
-    conda:
-        ENVIRONMENT
+    priority: 3
     resources:
-        **plan.resources("error_tables"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("error_tables"),
-    shell:
-        JOB
+        cell_keys=study.cells,
+        undefined=study.skipped,
+        facts=study.populations,
+    run:
+        call("error_tables.write", input, output, params, log)
 
 
 rule spectrum_tables:
     """Ranks and singular values: the paper's Tables 1-7."""
     input:
-        plan.files("population"),
-        plan.files("directions"),
-        plan.stamps("spectrum_tables"),
+        if_stale("spectrum_tables"),
+        populations=POPULATIONS,
+        directions=DIRECTIONS,
     output:
-        tables("singular_values", "ranks"),
-        tables(*plan.typeset_tables, formats=outputs.TABLE_FORMATS, caption="typeset"),
+        singular_values=table("singular_values"),
+        ranks=table("ranks"),
+        table1=typeset("table1") if set(study.population_names) & set(paths.TABLE_1) else [],
+        typeset=typeset(*map(paths.spectrum_table, study.population_names)),
     log:
         "results/logs/spectrum_tables.log",
-    conda:
-        ENVIRONMENT
     resources:
-        **plan.resources("spectrum_tables"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("spectrum_tables"),
-    shell:
-        JOB
+        methods=study.methods,
+        replicates=study.replicates,
+    run:
+        call("spectrum_tables.write", input, output, params, log)
 
 
 rule separability_tables:
     """How far apart the classes are, before and after each reduction."""
     input:
-        plan.files("population"),
-        plan.stamps("separability_tables"),
+        if_stale("separability_tables"),
+        populations=POPULATIONS,
     output:
-        tables("separability", "feature_roc", "roc", "roc_curves", category="Separability"),
+        separability=table("separability", "Separability"),
+        feature_roc=table("feature_roc", "Separability"),
+        roc=table("roc", "Separability"),
+        roc_curves=table("roc_curves", "Separability"),
     log:
         "results/logs/separability_tables.log",
-    priority: 1
-    conda:
-        ENVIRONMENT
+    priority: 3
     resources:
-        **plan.resources("separability_tables"),
+        **GATHERING,
     params:
-        recipe=plan.recipe("separability_tables"),
-    shell:
-        JOB
+        methods=study.methods,
+        dimensions=study.dimensions,
+    run:
+        call("separability_tables.write", input, output, params, log)
 
 
 rule theorem:
     """Does SY's projection keep the Bayes rule?"""
     input:
-        plan.files("population"),
-        plan.stamps("theorem"),
+        if_stale("theorem"),
+        populations=POPULATIONS,
     output:
-        tables("theorem", category="Checks"),
+        theorem=table("theorem", "Checks"),
     log:
         "results/logs/theorem.log",
-    conda:
-        ENVIRONMENT
     resources:
-        **plan.resources("theorem"),
-    params:
-        recipe=plan.recipe("theorem"),
-    shell:
-        JOB
+        **GATHERING,
+    run:
+        call("theorem.write", input, output, params, log)
 
 
 TABLES = [
@@ -89,28 +91,30 @@ TABLES = [
 CHECKS = [*rules.theorem.output]
 
 
-if plan.has_paper:
+if study.example:
 
     rule check:
         """Set the paper's numbers and claims beside ours."""
         input:
-            plan.files("population"),
-            plan.files("cell"),
-            outputs.table("epmc"),
-            outputs.table("singular_values"),
-            outputs.table("ranks"),
-            plan.stamps("check"),
+            if_stale("check"),
+            populations=POPULATIONS,
+            cells=CELLS,
+            epmc=paths.table("epmc"),
+            singular_values=paths.table("singular_values"),
+            ranks=paths.table("ranks"),
+            published=bundled("data/paper"),
         output:
-            tables("fidelity", "claims", "reference", category="Checks"),
+            fidelity=table("fidelity", "Checks"),
+            claims=table("claims", "Checks"),
+            reference=table("reference", "Checks"),
         log:
             "results/logs/check.log",
-        conda:
-            ENVIRONMENT
         resources:
-            **plan.resources("check"),
+            **GATHERING,
         params:
-            recipe=plan.recipe("check"),
-        shell:
-            JOB
+            cell_keys=study.cells,
+            replicates=study.replicates,
+        run:
+            call("check.write", input, output, params, log)
 
     CHECKS += rules.check.output

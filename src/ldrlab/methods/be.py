@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldrlab.stats.linalg import Array, left_singular
-from ldrlab.stats.moments import Moments
+from ldrlab.core.linalg import Array, left_singular
+from ldrlab.core.moments import Moments
 
 
 def largest_r(m: int, p: int) -> int:

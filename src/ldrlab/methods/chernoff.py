@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ldrlab.stats.linalg import Array, eigen_descending
-from ldrlab.stats.moments import Moments, whiten, within
+from ldrlab.core.linalg import Array, eigen_descending
+from ldrlab.core.moments import Moments, whiten, within
 
 
 def _log_and_inverse_root(matrices: Array) -> tuple[Array, Array]:

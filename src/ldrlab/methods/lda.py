@@ -1,7 +1,7 @@
 """Fisher and Rao's linear discriminants."""
 
-from ldrlab.stats.linalg import Array
-from ldrlab.stats.moments import Moments, mean_directions, within
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments, mean_directions, within
 
 
 def largest_r(m: int, p: int) -> int:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldrlab.stats.linalg import Array, eigen_descending
-from ldrlab.stats.moments import Moments, between, total, whiten, within
+from ldrlab.core.linalg import Array, eigen_descending
+from ldrlab.core.moments import Moments, between, total, whiten, within
 
 
 def batch_directions(moments: Moments) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """Sliced inverse regression (Li 1991), with one slice a class."""
 
-from ldrlab.stats.linalg import Array
-from ldrlab.stats.moments import Moments, mean_directions, total
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments, mean_directions, total
 
 
 def largest_r(m: int, p: int) -> int:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldrlab.stats.linalg import Array, differences_from_first, left_singular
-from ldrlab.stats.moments import Moments
+from ldrlab.core.linalg import Array, differences_from_first, left_singular
+from ldrlab.core.moments import Moments
 
 
 def batch_directions(moments: Moments) -> tuple[Array, Array]:

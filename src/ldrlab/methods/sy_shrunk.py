@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ldrlab.core.linalg import Array, stabilise
+from ldrlab.core.moments import Moments
 from ldrlab.methods.sy_whitened import batch_directions as sy_whitened
-from ldrlab.stats.linalg import Array, stabilise
-from ldrlab.stats.moments import Moments
 
 ACCEPTS_SINGULAR = True
 

@@ -1,8 +1,8 @@
 """SY on centred, whitened moments: affine invariant, and true to the Bayes rule."""
 
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments, whiten, within
 from ldrlab.methods.sy import batch_directions as sy
-from ldrlab.stats.linalg import Array
-from ldrlab.stats.moments import Moments, whiten, within
 
 
 def batch_directions(moments: Moments) -> tuple[Array, Array]:

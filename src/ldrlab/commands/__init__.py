@@ -1,1 +1,0 @@
-"""What the `ldrlab` command does, one file a subcommand."""

@@ -1,0 +1,116 @@
+"""Linear algebra over stacks of matrices, careful about scale and singularity."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+# A covariance is numerically singular if, with the features scaled to unit
+# variance, it has an eigenvalue below this.
+SINGULAR = 1e-12
+# A singular value counts toward a rank if it is above this share of the largest.
+RANK_TOLERANCE = 1e-12
+# Matrices up to this size go quicker an entry at a time, over the whole stack, than through BLAS.
+TINY = 3
+
+
+def stabilise(covariances: Array) -> tuple[Array, Array]:
+    """Add a tiny ridge to each singular matrix of a stack (R, m, p, p).
+
+    Returns the stack and, for each replicate, whether any of its m matrices was
+    singular. The units of the features do not matter.
+    """
+    variances = np.einsum("rmii->ri", covariances) / covariances.shape[1]
+    variances = np.where(variances > 0, variances, 1.0)[:, None, None, :]
+    diagonal = variances * np.eye(covariances.shape[-1])
+    try:
+        _factor(covariances - SINGULAR * diagonal)
+    except np.linalg.LinAlgError:
+        scales = np.sqrt(variances)
+        lowest = np.linalg.eigvalsh(covariances / scales / scales.mT)[..., 0]
+        singular = lowest < SINGULAR
+        ridge = singular * (SINGULAR + np.maximum(-lowest, 0))
+        return covariances + ridge[..., None, None] * diagonal, np.asarray(singular.any(axis=1))
+    return covariances, np.zeros(len(covariances), dtype=bool)
+
+
+def _factor(matrices: Array) -> Array:
+    if (p := matrices.shape[-1]) > TINY:
+        return np.linalg.cholesky(matrices)
+    factors = np.zeros(matrices.shape)
+    for j in range(p):
+        for i in range(j, p):
+            rest = matrices[..., i, j] - sum(
+                factors[..., i, k] * factors[..., j, k] for k in range(j)
+            )
+            if i == j and not rest.min() > 0:
+                raise np.linalg.LinAlgError("Matrix is not positive definite")
+            factors[..., i, j] = np.sqrt(rest) if i == j else rest / factors[..., j, j]
+    return factors
+
+
+def cholesky(covariances: Array) -> Array:
+    """Lower Cholesky factors of (R, m, p, p), even if rounding left one indefinite."""
+    try:
+        return _factor(covariances)
+    except np.linalg.LinAlgError:
+        return _factor(stabilise(covariances)[0])
+
+
+def invert_lower(factors: Array) -> Array:
+    """Invert lower triangular matrices, a row at a time over the whole stack."""
+    inverse = np.zeros_like(factors)
+    for i in range(factors.shape[-1]):
+        pivot = 1 / factors[..., i, i]
+        inverse[..., i, i] = pivot
+        row = np.einsum("...j,...jk->...k", factors[..., i, :i], inverse[..., :i, :i])
+        inverse[..., i, :i] = -pivot[..., None] * row
+    return inverse
+
+
+def inverse_factors(covariances: Array) -> tuple[Array, Array, Array]:
+    """L and L⁻¹, where LLᵀ is each stabilised covariance, and which replicates were singular."""
+    with suppress(np.linalg.LinAlgError), np.errstate(over="ignore", invalid="ignore"):
+        inverse = invert_lower(factors := _factor(covariances))
+        # tr(S⁻¹), in units of the features' variances, bounds the inverse of the least eigenvalue.
+        variances = np.einsum("rmii->ri", covariances)
+        if (np.einsum("rmij,rmij->rj", inverse, inverse) * variances).sum(1).max() < 0.5 / SINGULAR:
+            return factors, inverse, np.zeros(len(inverse), dtype=bool)
+    covariances, singular = stabilise(covariances)
+    return (factors := cholesky(covariances)), invert_lower(factors), singular
+
+
+def eigen_descending(symmetric: Array) -> tuple[Array, Array]:
+    """Eigenvectors (as columns) and eigenvalues of a semi-definite stack, largest first."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return vectors[..., ::-1], np.maximum(values[..., ::-1], 0)
+
+
+def left_singular(matrices: Array) -> tuple[Array, Array]:
+    """Left singular vectors and singular values of a stack (R, p, k), largest first."""
+    if matrices.shape[-1] < matrices.shape[-2]:
+        return np.linalg.svd(matrices, full_matrices=False)[:2]
+    vectors, squares = eigen_descending(matrices @ matrices.mT)
+    values = np.sqrt(squares)
+    # MMᵀ is quicker but squares the condition number: redo the replicates where that shows.
+    if (inexact := squares[:, -1] < 1e-10 * squares[:, 0]).any():
+        vectors[inexact], values[inexact], _ = np.linalg.svd(matrices[inexact], full_matrices=False)
+    return vectors, values
+
+
+def differences_from_first(*terms: Array) -> Array:
+    """For each stack (R, m, p, k), every later class's matrix less the first's, side by side."""
+    differences = [term[:, i] - term[:, 0] for term in terms for i in range(1, term.shape[1])]
+    return np.concatenate(differences, axis=-1)
+
+
+def numerical_rank(spectrum: Array) -> int:
+    return int(np.count_nonzero(spectrum > RANK_TOLERANCE * spectrum.max()))
+
+
+def random_rotations(gaussian: Array) -> Array:
+    """Uniformly distributed orthogonal matrices, from square standard normal ones."""
+    q, r = np.linalg.qr(gaussian)
+    return q * np.sign(np.diagonal(r, axis1=-2, axis2=-1))[..., None, :]

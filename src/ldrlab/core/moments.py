@@ -1,0 +1,101 @@
+"""Class means and covariances, and what every method computes from them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ldrlab.core.linalg import Array, cholesky, invert_lower, left_singular
+
+
+class Moments(NamedTuple):
+    """R replicates of m classes in p dimensions. A population or a fitted model has R = 1."""
+
+    means: Array  # (R, m, p)
+    covariances: Array  # (R, m, p, p), with divisor n - 1
+    priors: Array  # (m,)
+    counts: Array  # (m,) training points a class; infinite for a population
+
+
+def population_moments(means: Array, covariances: Array, priors: Array) -> Moments:
+    return Moments(means[None], covariances[None], priors, np.full(len(priors), np.inf))
+
+
+def row_moments(values: Array, labels: Array, priors: Array) -> Moments:
+    """The moments of rows (N, p) whose classes are numbered from 0."""
+    m, p = len(priors), values.shape[1]
+    means, covariances = np.zeros((m, p)), np.zeros((m, p, p))
+    counts = np.bincount(labels, minlength=m)
+    for i in range(m):
+        members = np.flatnonzero(labels == i)
+        chunks = np.array_split(members, 1 + len(members) * p // 2**21)  # bounds the copies
+        # Measuring from a member makes a constant column's variance exactly zero.
+        origin = values[members[0]]
+        shift = sum((values[chunk] - origin).sum(axis=0) for chunk in chunks) / counts[i]
+        for chunk in chunks:
+            centred = values[chunk] - origin - shift
+            covariances[i] += centred.T @ centred / (counts[i] - 1)
+        means[i] = origin + shift
+    return Moments(means[None], covariances[None], priors, counts.astype(float))
+
+
+def project(moments: Moments, directions: Array) -> Moments:
+    """The moments of Fᵀx, for directions F of shape (R, p, r)."""
+    directions = np.ascontiguousarray(directions)
+    count, p, r = directions.shape
+    # The classes side by side, for few products; a population needs one for all replicates.
+    rows = directions.mT.reshape(len(moments.means), -1, p)
+    halfway = rows @ moments.covariances.reshape(len(rows), -1, p).mT
+    covariances = (
+        (halfway.reshape(count, -1, p) @ directions).reshape(count, r, -1, r).swapaxes(1, 2)
+    )
+    return moments._replace(means=moments.means @ directions, covariances=covariances)
+
+
+def centred_means(moments: Moments) -> Array:
+    """x̄ᵢ − x̄; exactly zero if the means are equal."""
+    offsets = moments.means - moments.means[:, :1]
+    return offsets - (moments.priors @ offsets)[:, None]
+
+
+def between_root(moments: Moments) -> Array:
+    """The (R, p, m) matrix A with AAᵀ = S_B."""
+    return centred_means(moments).mT * np.sqrt(moments.priors)
+
+
+def within(moments: Moments) -> Array:
+    """S_W = Σ αᵢSᵢ."""
+    return np.einsum("m,rmij->rij", moments.priors, moments.covariances)
+
+
+def between(moments: Moments) -> Array:
+    """S_B = Σ αᵢ(x̄ᵢ − x̄)(x̄ᵢ − x̄)ᵀ."""
+    root = between_root(moments)
+    return root @ root.mT
+
+
+def total(moments: Moments) -> Array:
+    """Γ = S_W + S_B."""
+    return within(moments) + between(moments)
+
+
+def whitener(scatter: Array) -> Array:
+    """A stack of W with Wᵀ·scatter·W = I.
+
+    The methods are written with the symmetric root. W differs from it by a
+    rotation that cancels in their directions and spectra, and a Cholesky factor
+    is both quicker and indifferent to the units of the features.
+    """
+    return invert_lower(cholesky(scatter[:, None])[:, 0]).mT
+
+
+def whiten(moments: Moments, scatter: Array) -> tuple[Moments, Array]:
+    """The moments centred and whitened by `scatter`, and the W that maps directions back."""
+    back = whitener(scatter)
+    return project(moments._replace(means=centred_means(moments)), back), back
+
+
+def mean_directions(moments: Moments, scatter: Array) -> tuple[Array, Array]:
+    """Eigenvectors, mapped back, and eigenvalues of S_B whitened by `scatter`."""
+    back = whitener(scatter)
+    vectors, values = left_singular(back.mT @ between_root(moments))
+    return back @ vectors, values**2

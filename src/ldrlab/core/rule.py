@@ -1,0 +1,45 @@
+"""Quadratic rules: every classifier that the simulation can integrate has this form."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ldrlab.core.linalg import Array, inverse_factors
+from ldrlab.core.moments import Moments
+
+
+class Rule(NamedTuple):
+    """R fitted rules. Class i scores |maps[i]·(x, 1)|² + offsets[i]; the least score wins."""
+
+    maps: Array  # (R, m, r, inputs + 1): x ↦ Lᵢ⁻¹(x − x̄ᵢ), where LᵢLᵢᵀ = Sᵢ
+    offsets: Array  # (R, m): ln|Sᵢ| − 2 ln αᵢ
+    singular: Array  # (R,): whether a covariance needed a ridge
+
+
+def fit_rule(moments: Moments) -> Rule:
+    factors, inverse, singular = inverse_factors(moments.covariances)
+    shifts = -np.einsum("rmij,rmj->rmi", inverse, moments.means)
+    log_determinants = 2 * np.log(np.diagonal(factors, axis1=-2, axis2=-1)).sum(axis=-1)
+    maps = np.concatenate([inverse, shifts[..., None]], axis=-1)
+    return Rule(maps, log_determinants - 2 * np.log(moments.priors), singular)
+
+
+def after_projection(rule: Rule, directions: Array) -> Rule:
+    """The rule that takes x, given the rule that takes Fᵀx and F of shape (R, p, r)."""
+    linear = rule.maps[..., :-1] @ directions.mT[:, None]
+    return rule._replace(maps=np.concatenate([linear, rule.maps[..., -1:]], axis=-1))
+
+
+def scores(rule: Rule, points: Array) -> Array:
+    """Each rule's score for each class at points (N, inputs), as (R, m, N)."""
+    lifted = np.vstack([points.T, np.ones(len(points))])
+    mapped = (rule.maps.reshape(-1, len(lifted)) @ lifted).reshape(*rule.maps.shape[:3], -1)
+    result = np.einsum("rmin,rmin->rmn", mapped, mapped)
+    result += rule.offsets[..., None]
+    return result
+
+
+def posteriors(class_scores: Array) -> Array:
+    """Class probabilities from scores of shape (m, N)."""
+    weights = np.exp((class_scores.min(axis=0) - class_scores) / 2)
+    return weights / weights.sum(axis=0)

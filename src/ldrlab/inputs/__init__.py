@@ -1,1 +1,0 @@
-"""Read and check what users write: configs, population files and data files."""

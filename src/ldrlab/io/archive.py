@@ -1,0 +1,67 @@
+"""The simulation's files: NumPy archives that record their format and what made them."""
+
+import io
+import json
+import platform
+import zipfile
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ldrlab import __version__
+from ldrlab.core.linalg import Array
+from ldrlab.errors import InputError
+from ldrlab.io.atomic import replacing
+
+FORMAT = 1
+VERSIONS = {"ldrlab": __version__, "numpy": np.__version__, "python": platform.python_version()}
+
+
+def write_archive(
+    path: str, stage: str, arrays: Iterable[tuple[str, Array]], **settings: object
+) -> None:
+    """Write the arrays as they come, so that only one need be in memory."""
+    provenance = {"format": FORMAT, "stage": stage, "settings": settings, "versions": VERSIONS}
+    last = "provenance", np.array(json.dumps(provenance, sort_keys=True))
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, array in chain(arrays, [last]):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+
+
+@cache
+def _header(content: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    return np.lib.format.read_array_header_1_0(io.BytesIO(content))
+
+
+class Archive:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            self._zip = zipfile.ZipFile(path)
+            provenance = json.loads(self["provenance"].item())
+            version, self.settings = provenance["format"], provenance["settings"]
+        except (OSError, zipfile.BadZipFile, ValueError, KeyError, TypeError) as error:
+            raise self._refusal("is truncated, damaged or not ldrlab's") from error
+        if version != FORMAT:
+            raise self._refusal(f"has format {version}, and this ldrlab reads format {FORMAT}")
+
+    def _refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.path} {problem}. Delete it and run again.")
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self._zip.NameToInfo
+
+    def __getitem__(self, name: str) -> Array:
+        """A read-only array. np.load would copy it twice, which a short job feels."""
+        try:
+            content = self._zip.read(f"{name}.npy")  # checks the CRC
+            start = 10 + int.from_bytes(content[8:10], "little")
+            shape, fortran, dtype = _header(content[8:start])
+            values = np.frombuffer(content, dtype, offset=start)
+            return values.reshape(shape, order="F" if fortran else "C")
+        except (OSError, zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
+            raise self._refusal("is damaged") from error

@@ -1,0 +1,50 @@
+"""The rows that a population file asks for, checked for what would break a quadratic rule."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments
+from ldrlab.errors import InputError, suggestion
+from ldrlab.io.columns import check_decimal_marks, stack
+from ldrlab.io.csvfile import naming, read_table
+from ldrlab.io.parameters import checked_moments, redundant_features
+from ldrlab.io.population_file import Dataset
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    values: Array
+    labels: Array
+    moments: Moments
+    other_features: list[str]  # the file's other clean numeric columns
+    other_values: Array
+    other_rows: dict[str, int]  # rows of classes that the population does not list
+
+    @property
+    def counts(self) -> list[int]:
+        """Of its rows, of its smallest class's, and of those left out."""
+        return [len(self.labels), int(self.moments.counts.min()), sum(self.other_rows.values())]
+
+
+def read_dataset(dataset: Dataset, file: Path) -> LabelledRows:
+    with naming(file):
+        table = read_table(file, dataset.label, dataset.classes, dataset.where)
+        for name in dataset.features:
+            if name not in table.columns:
+                raise InputError(f"has no column {name!r}; {suggestion(name, table.columns)}")
+            if fault := table.columns[name].fault or table.columns[name].not_a_feature():
+                raise InputError(f"column {name!r} {fault}")
+        used = [table.columns[name] for name in dataset.features]
+        check_decimal_marks(used, table.delimiter, dataset.decimal)
+        others = [
+            column
+            for name, column in table.columns.items()
+            if name not in dataset.features and not (column.fault or column.not_a_feature())
+        ]
+        values = stack(used, len(table.labels))
+        moments = checked_moments(values, table.labels, dataset.classes, dataset.priors)
+        for j, fault in redundant_features(moments.covariances[0], dataset.classes).items():
+            raise InputError(f"column {dataset.features[j]!r} {fault}")
+    names, other_values = [column.name for column in others], stack(others, len(values))
+    return LabelledRows(values, table.labels, moments, names, other_values, table.other_rows)

@@ -1,0 +1,111 @@
+"""A population file: normal classes given by their parameters, or a data set."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments, population_moments
+from ldrlab.errors import InputError
+from ldrlab.io import limits
+from ldrlab.io.matrices import read_covariance, read_vector
+from ldrlab.io.parameters import checked_priors
+from ldrlab.io.yamlfile import Node, read_yaml
+
+
+@dataclass(frozen=True)
+class NormalClasses:
+    classes: list[str]
+    features: list[str]
+    truth: Moments
+    evaluation: str = "normal"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    label: str
+    features: list[str]
+    classes: list[str]
+    priors: Array
+    evaluation: str = "normal"
+    file: str | None = None
+    uci: int | None = None
+    decimal: str | None = None
+    where: dict[str, str] = field(default_factory=dict)
+
+
+def _class_list(node: Node) -> list[Node]:
+    items = node.items(limits.CLASSES)
+    if len(items) < 2:
+        node.fail("has one class; at least two are needed")
+    return items
+
+
+def _priors(node: Node, given: list[Node], m: int) -> Array:
+    if not given:
+        return np.full(m, 1 / m)
+    values = [prior.number() for prior in given]
+    try:
+        return checked_priors(values, m)
+    except InputError as error:
+        node.fail(str(error))
+
+
+def _normal_classes(root: Node) -> NormalClasses:
+    top = root.fields(["classes"], ["features"])
+    classes = [
+        c.fields(["name", "mean", "covariance"], ["prior"]) for c in _class_list(top["classes"])
+    ]
+    names = top["classes"].distinct([c["name"].text() for c in classes])
+    if "features" in top:
+        features = top["features"].texts(limits.FEATURES)
+    else:
+        features = [f"x{j + 1}" for j in range(len(classes[0]["mean"].items(limits.FEATURES)))]
+    p = len(features)
+    priors = _priors(top["classes"], [c["prior"] for c in classes if "prior" in c], len(names))
+    means = [read_vector(c["mean"], p) for c in classes]
+    covariances = [
+        read_covariance(c["covariance"], p, f"class {c['name'].text()!r}") for c in classes
+    ]
+    truth = population_moments(np.array(means), np.array(covariances), priors)
+    return NormalClasses(names, features, truth)
+
+
+def _dataset(root: Node) -> Dataset:
+    top = root.fields(["dataset"], ["evaluation"])
+    node = top["dataset"]
+    optional = ["file", "uci", "priors", "where", "decimal", "evaluation"]
+    fields = node.fields(["label", "features", "classes"], optional)
+    if ("file" in fields) == ("uci" in fields):
+        node.fail("must have either 'file' or 'uci'")
+    if "evaluation" in top and "evaluation" in fields:
+        root.fail("'evaluation' is given both beside 'dataset' and inside it; keep one")
+    evaluation = top.get("evaluation") or fields.get("evaluation")
+    label, features = fields["label"].text(), fields["features"].texts(limits.FEATURES)
+    if label in features:
+        fields["features"].fail(f"{label!r} is the label, so it cannot be a feature")
+    classes = fields["classes"].distinct([c.text() for c in _class_list(fields["classes"])])
+    priors = fields["priors"].items() if "priors" in fields else []
+    where = fields["where"].entries() if "where" in fields else {}
+    return Dataset(
+        label=label,
+        features=features,
+        classes=classes,
+        priors=_priors(fields.get("priors", node), priors, len(classes)),
+        evaluation=evaluation.choice("normal", "rows") if evaluation else "normal",
+        file=fields["file"].text() if "file" in fields else None,
+        uci=fields["uci"].integer(1, 10**6) if "uci" in fields else None,
+        decimal=fields["decimal"].choice(".", ",") if "decimal" in fields else None,
+        where={column: value.text() for column, value in where.items()},
+    )
+
+
+def read_population_file(path: Path) -> NormalClasses | Dataset:
+    root = read_yaml(path)
+    top = root.fields([], ["classes", "features", "dataset", "evaluation"])
+    if ("classes" in top) == ("dataset" in top):
+        root.fail("must have either 'classes' or 'dataset'")
+    if "classes" in top and "evaluation" in top:
+        top["evaluation"].fail("is for a dataset; classes given by parameters have no rows")
+    return _normal_classes(root) if "classes" in top else _dataset(root)

@@ -1,0 +1,63 @@
+"""The extension points. Each is a folder of one-file modules, and a user's file may stand in."""
+
+import importlib
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from ldrlab.errors import InputError, suggestion
+from ldrlab.layout import PACKAGE
+
+
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """Turn whatever a plugin's code raises into one message, with the line of its file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if Path(frame.filename) == file]
+        where = f"{file.name}{lines[-1] if lines else ''}"
+        raise InputError(f"{type(error).__name__} in {where}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Folder:
+    """An entry is the name of a module in the folder, or the path of a user's Python file."""
+
+    name: str
+    noun: str
+
+    @property
+    def built_in(self) -> list[str]:
+        return sorted(file.stem for file in (PACKAGE / self.name).glob("[a-z]*.py"))
+
+    def file(self, entry: str) -> Path:
+        if entry in self.built_in:
+            return (PACKAGE / self.name / f"{entry}.py").resolve()
+        if not entry.endswith(".py"):
+            known = [
+                *self.built_in,
+                *map(str, (*Path().glob("*.py"), *Path(self.name).glob("*.py"))),
+            ]
+            raise InputError(f"unknown {self.noun} {entry!r}; {suggestion(entry, known)}")
+        if not Path(entry).is_file():
+            raise InputError(f"there is no {self.noun} file {entry}")
+        return Path(entry).resolve()
+
+    def load(self, entry: str) -> ModuleType:
+        file = self.file(entry)
+        if entry in self.built_in:
+            return importlib.import_module(f"ldrlab.{self.name}.{entry}")
+        module = sys.modules[f"ldrlab_user_{file.stem}"] = ModuleType(f"ldrlab_user_{file.stem}")
+        module.__file__ = str(file)
+        with blaming(file):
+            # Not imported: cached bytecode misses an edit of the same length within a second.
+            exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        return module

@@ -1,0 +1,81 @@
+"""A population as jobs see it. Each other file here is one `Kind` of population."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments, population_moments
+from ldrlab.core.rule import Rule
+from ldrlab.io.archive import Archive, write_archive
+from ldrlab.plugins import Folder
+
+KINDS = Folder("populations", "kind of population")
+
+
+class Draws(NamedTuple):
+    """R training samples."""
+
+    moments: Moments
+    splits: Array  # (R, m, n) row numbers; empty unless the samples are a data set's rows
+
+
+class Kind(Protocol):
+    def draw(self, population: "Population", n: int, count: int, rng: np.random.Generator) -> Draws:
+        """`count` training samples of n observations per class."""
+
+    def errors(
+        self,
+        population: "Population",
+        draws: Draws,
+        rule: Rule,
+        directions: Array | None,
+        rng: np.random.Generator,
+    ) -> Array:
+        """The error (R,) of each sample's rule, which sees Fᵀx for its directions F, if any."""
+
+
+@dataclass(frozen=True)
+class Population:
+    name: str
+    kind: str
+    classes: list[str]
+    features: list[str]
+    truth: Moments
+    other_features: tuple[str, ...] = ()  # numeric columns of the data that it does not use
+    # A data set's `values`, `other_values` and `labels`, which are read only if needed.
+    data: Archive | dict[str, Array] | None = None
+
+    @cached_property
+    def values(self) -> Array:
+        assert self.data is not None
+        return self.data["values"]
+
+    @cached_property
+    def members(self) -> list[Array]:
+        """The row numbers of each class."""
+        assert self.data is not None
+        labels = self.data["labels"]
+        return [np.flatnonzero(labels == i) for i in range(len(self.classes))]
+
+    def save(self, path: str, **settings: object) -> None:
+        assert not isinstance(self.data, Archive)
+        names = [self.name, self.kind, self.classes, self.features, self.other_features]
+        arrays = {
+            "names": np.array(json.dumps(names)),
+            "means": self.truth.means[0],
+            "covariances": self.truth.covariances[0],
+            "priors": self.truth.priors,
+        }
+        write_archive(path, "population", (arrays | (self.data or {})).items(), **settings)
+
+
+def load_population(path: str) -> Population:
+    archive = Archive(path)
+    name, kind, classes, features, others = json.loads(archive["names"].item())
+    truth = population_moments(archive["means"], archive["covariances"], archive["priors"])
+    data = archive if "labels" in archive else None
+    return Population(name, kind, classes, features, truth, tuple(others), data)

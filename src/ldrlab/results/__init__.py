@@ -1,0 +1,1 @@
+"""Tables, checks against the paper, figures and the report, from the files of a study."""

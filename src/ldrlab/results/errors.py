@@ -1,0 +1,64 @@
+"""Error rates, and paired comparisons between the cells of one population and n."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ldrlab.core.linalg import Array
+from ldrlab.io.archive import Archive
+from ldrlab.study.keys import FULL, CellKey
+
+QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
+CACHED_ERRORS = 2**23  # 64 MB
+ROUNDING = 1e-9  # rules that are the same in exact arithmetic differ by less than this
+
+
+class Difference(NamedTuple):
+    mean: float
+    se: float
+
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.mean) > 2 * self.se + ROUNDING
+
+
+class Errors:
+    """A study's cell files, of which only a few are in memory at a time."""
+
+    def __init__(self, files: Mapping[CellKey, str]) -> None:
+        self.files = files
+        replicates = Archive(next(iter(files.values()))).settings["replicates"]
+        self.of = lru_cache(CACHED_ERRORS // replicates)(self._read)
+        self.epmc = lru_cache(None)(lambda cell: float(self.of(cell).mean()))
+
+    def _read(self, cell: CellKey) -> Array:
+        return Archive(self.files[cell])["error"]
+
+    def difference(self, cell: CellKey, other: CellKey) -> Difference:
+        """The EPMC of `cell` less that of `other`, over the samples that they share."""
+        each = self.of(cell) - self.of(other)
+        return Difference(float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each))))
+
+    def ranked(self, cells: list[CellKey]) -> list[CellKey]:
+        """Least error first. Rules that differ only by rounding keep the study's order."""
+        return sorted(cells, key=lambda cell: round(self.epmc(cell) / ROUNDING))
+
+    def pairs(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, CellKey]]:
+        """Cells with the same r, and each method's best with every other."""
+        best = {cell.method: cell for cell in reversed(self.ranked(cells))}
+        for a, b in combinations(cells, 2):
+            if a.r == b.r or a == best[a.method] or b == best[b.method]:
+                yield b, a
+
+    def contenders(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, str, Difference]]:
+        """The best reduction, those that cannot be told from it, and the full dimension."""
+        reductions = self.ranked([cell for cell in cells if cell.method != FULL])
+        best = (reductions or cells)[0]
+        for cell in reductions:
+            if not (behind := self.difference(cell, best)).is_clear:
+                yield cell, "best" if cell == best else "tied", behind
+        if cells[0].method == FULL:
+            yield cells[0], "baseline", self.difference(cells[0], best)

@@ -1,0 +1,65 @@
+"""A population's error rates: a panel for each n."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from ldrlab.io.tables import Row, column, select
+from ldrlab.results.figures.sheet import Sheet
+from ldrlab.results.figures.style import BAYES_LINE, FULL_LINE, Styles, dodges
+from ldrlab.study.keys import FULL
+from ldrlab.study.paths import display_name
+from ldrlab.study.study import PopulationFacts
+
+MOST_PANELS = 24
+
+
+def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -> None:
+    for (method, style), dodge in zip(styles.items(), dodges(len(styles), 0.8), strict=True):
+        cells = select(rows, method=method)
+        x = [dimensions.index(int(cell["r"])) + dodge for cell in cells]
+        crowd = len(styles) * len(dimensions)
+        bar = {"color": style["color"], "alpha": 0.45, "linewidth": min(6, 120 / crowd)}
+        axes.vlines(x, column(cells, "q05"), column(cells, "q95"), style["color"], linewidth=0.7)
+        axes.vlines(x, column(cells, "q25"), column(cells, "q75"), **bar)
+        size = min(5, 1 + 130 / crowd)
+        axes.plot(x, column(cells, "epmc"), linestyle="", mec="black", mew=0.4, ms=size, **style)
+    for full in column(select(rows, method=FULL), "epmc"):
+        axes.axhline(full, zorder=1, **FULL_LINE)
+    if not rows:
+        axes.text(0.5, 0.7, "every cell is skipped", ha="center", transform=axes.transAxes)
+    step = 1 + len(dimensions) // 16
+    axes.set_xticks(range(0, len(dimensions), step), map(str, dimensions[::step]))
+    axes.set(xlim=(-0.5, len(dimensions) - 0.5), xlabel="Reduced dimension r")
+    for place in range(1, len(dimensions), 2):
+        axes.axvspan(place - 0.5, place + 0.5, color="0.965", linewidth=0, zorder=0)
+    axes.grid(axis="y")
+
+
+def error_figure(
+    facts: PopulationFacts,
+    rows: list[Row],
+    bpmc: float,
+    styles: Styles,
+    sample_sizes: tuple[int, ...],
+    all_dimensions: tuple[int, ...],
+) -> Sheet:
+    sizes = sample_sizes[:MOST_PANELS]
+    dimensions = [r for r in all_dimensions if r <= facts.p] or list(all_dimensions)
+    legend = {display_name(name): style | {"linestyle": ""} for name, style in styles.items()}
+    on_rows = facts.evaluation == "rows"
+    legend[f"Full dimension, p = {facts.p}"] = FULL_LINE
+    legend["Bayes error, if normal" if on_rows else "Bayes error"] = BAYES_LINE
+    title = f"{facts.population}: mean error, with the middle 50% and 90% of training samples"
+    if len(sizes) < len(sample_sizes):
+        title += f" (the first {MOST_PANELS} sample sizes)"
+    sheet = Sheet(title, len(sizes), legend, columns=2, gap=0.45)
+    values = [bpmc, *(x for name in ("q05", "epmc", "q95") for x in column(rows, name))]
+    margin = max(0.05 * (max(values) - min(values)), 0.005)
+    for axes, n in zip(sheet.axes, sizes, strict=True):
+        _panel(axes, select(rows, n=n), styles, dimensions)
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+        axes.axhline(bpmc, **BAYES_LINE)
+        axes.set(title=f"n = {n}", ylim=(min(values) - margin, max(values) + margin))
+    for axes in sheet.axes[::2]:
+        axes.set_ylabel("Error on held-out rows" if on_rows else "Conditional error")
+    return sheet

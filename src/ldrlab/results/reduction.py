@@ -1,0 +1,45 @@
+"""What a method does to a population's true parameters."""
+
+import numpy as np
+
+from ldrlab.core.linalg import Array, numerical_rank
+from ldrlab.core.moments import Moments, project
+from ldrlab.errors import InputError
+from ldrlab.methods import load_method
+
+TIE = 1e-9  # relative, between neighbouring singular values
+
+
+class PopulationReduction:
+    def __init__(self, method_entry: str, truth: Moments) -> None:
+        self.truth = truth
+        self.rank: int | None = None
+        self.failure: str | None = None
+        try:
+            self.directions, spectra = load_method(method_entry).reduce(truth)
+        except InputError as error:  # a method may need a sample, and still run in every cell
+            self.failure = f"the method has no population version: {error}"
+            return
+        self.spectrum: Array = spectra[0]
+        if len(self.spectrum) and not np.isnan(self.spectrum).any():
+            self.rank = numerical_rank(self.spectrum)
+
+    def obstacle(self, r: int) -> str | None:
+        """Why the reduction to r dimensions is not one definite subspace, if it is not."""
+        if self.failure:
+            return self.failure
+        if self.rank is not None and r > self.rank:
+            return f"arbitrary subspace: r is above the population matrix's rank of {self.rank}"
+        if r > len(self.spectrum):
+            return f"r is above the method's limit of {len(self.spectrum)}"
+        if r < len(self.spectrum) and abs(self.spectrum[r] / self.spectrum[r - 1] - 1) < TIE:
+            return f"arbitrary subspace: singular values {r} and {r + 1} are equal"
+        leading = (
+            self.directions[0, :, :r] * np.sqrt(np.diag(self.truth.covariances[0, 0]))[:, None]
+        )
+        if np.linalg.matrix_rank(leading / (np.abs(leading).max(axis=0) + 1e-300)) < r:
+            return "the method's directions are not independent"
+        return None
+
+    def moments(self, r: int) -> Moments:
+        return project(self.truth, self.directions[..., :r])

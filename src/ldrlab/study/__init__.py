@@ -1,0 +1,1 @@
+"""The study: the only place that knows its axes, and the paths of its files."""

@@ -1,0 +1,125 @@
+"""The study's settings: config.yaml, then any --configfile, then --config."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ldrlab.errors import InputError, suggestion
+from ldrlab.io import limits
+from ldrlab.io.matrices import read_covariance, read_vector
+from ldrlab.io.yamlfile import Node, read_yaml
+from ldrlab.layout import BUNDLE
+from ldrlab.methods import METHODS
+from ldrlab.study.keys import FULL
+from ldrlab.study.paths import PAPER_METHODS, population_file
+from ldrlab.study.study import Matrix, Teaching
+
+LISTS = ("populations", "sample_sizes", "methods", "dimensions")
+DEFAULTS = {"seed": "2015", "replicates": "10000", "offline": "false", "teaching": "false"}
+TEACHING = ("means", "wide_covariances", "tight_covariances", "separations", "points")
+# Names end up in paths, so they are kept plain.
+NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
+NAME_RULE = "use up to 60 letters, digits, '_' and '-', starting with a letter or digit"
+
+
+@dataclass(frozen=True)
+class Config:
+    seed: int
+    replicates: int
+    populations: list[str]
+    sample_sizes: tuple[int, ...]
+    methods: list[str]
+    dimensions: tuple[int, ...]
+    offline: bool
+    teaching: Teaching | None
+
+
+def _population(node: Node) -> str:
+    name = node.text()
+    if not (re.fullmatch(NAME, name) and population_file(name).is_file()):
+        known = {f.stem for root in (Path(), BUNDLE) for f in root.glob("data/populations/*.yaml")}
+        if name in known:
+            node.fail(f"rename the population {name!r}: {NAME_RULE}")
+        node.fail(
+            f"unknown population {name!r} (no such file in data/populations); "
+            f"{suggestion(name, sorted(known))}"
+        )
+    return name
+
+
+def _method_name(node: Node) -> str:
+    entry = node.text()
+    if entry == FULL:
+        node.fail("the full dimension always runs; leave 'full' out")
+    try:
+        name = METHODS.file(entry).stem
+    except InputError as error:
+        node.fail(str(error))
+    if name != entry and name in (FULL, *PAPER_METHODS):
+        node.fail(f"rename {entry}: a method is named after its file, and {name!r} is taken")
+    if not re.fullmatch(NAME, name):
+        node.fail(f"rename {entry}: {NAME_RULE}")
+    return name
+
+
+def _integers(node: Node, least: int, most: int) -> tuple[int, ...]:
+    values = [item.integer(least, most) for item in node.items(limits.CELLS)]
+    return tuple(sorted(node.distinct(values)))
+
+
+def _teaching(fields: dict[str, Node]) -> Teaching:
+    means = tuple(tuple(read_vector(mean, 2).tolist()) for mean in fields["means"].items(6))
+    if len(means) < 2:
+        fields["means"].fail("has one class; at least two are needed")
+
+    def matrices(node: Node) -> tuple[Matrix, ...]:
+        if len(items := node.items()) != len(means):
+            node.fail(f"has {len(items)} matrices, but there are {len(means)} means")
+        found = [read_covariance(item, 2, f"class {i}") for i, item in enumerate(items, 1)]
+        return tuple(tuple(map(tuple, matrix.tolist())) for matrix in found)
+
+    wide, tight = matrices(fields["wide_covariances"]), matrices(fields["tight_covariances"])
+    separations = tuple(fields["separations"].numbers(8))
+    if not all(0 <= separation <= 100 for separation in separations):
+        fields["separations"].fail("must lie between 0 and 100")
+    return Teaching(means, wide, tight, separations, fields["points"].integer(10, 10_000))
+
+
+def _as_typed(value: Any) -> Any:
+    """A value that Snakemake parsed from --config, in the form that `read_yaml` gives."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_typed(item) for item in value]
+    return "" if value is None else str(value)
+
+
+def read_config(files: Sequence[Path], overrides: Mapping[str, object]) -> Config:
+    fields = Node(DEFAULTS, str(files[0])).entries()
+    teaching: dict[str, Node] = {}  # a mapping, so its keys merge
+    for layer in (*map(read_yaml, files), Node(_as_typed(overrides), "--config")):
+        given = layer.fields([], [*LISTS, *DEFAULTS])
+        fields |= given
+        if "teaching" in given and isinstance(given["teaching"].value, dict):
+            teaching |= given["teaching"].fields([], TEACHING)
+    Node(dict.fromkeys(fields), str(files[0])).fields(LISTS, DEFAULTS)
+    teach = isinstance(fields["teaching"].value, dict) or fields["teaching"].flag()
+    if teach:
+        Node(dict.fromkeys(teaching), fields["teaching"].file, "teaching").fields(TEACHING)
+
+    populations, methods = fields["populations"], fields["methods"]
+    methods.distinct([_method_name(item) for item in methods.items(limits.METHODS)])
+    return Config(
+        seed=fields["seed"].integer(0, 2**53 - 1),
+        replicates=fields["replicates"].integer(2, limits.REPLICATES),
+        populations=populations.distinct(
+            [*map(_population, populations.items(limits.POPULATIONS))]
+        ),
+        sample_sizes=_integers(fields["sample_sizes"], 2, limits.SAMPLE_SIZE),
+        methods=methods.texts(limits.METHODS),
+        dimensions=_integers(fields["dimensions"], 1, limits.FEATURES),
+        offline=fields["offline"].flag(),
+        teaching=_teaching(teaching) if teach else None,
+    )

@@ -1,0 +1,62 @@
+"""Where a study's files are. Those with {wildcards} are the patterns of its rules."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ldrlab.layout import BUNDLE
+from ldrlab.study.keys import CellKey
+
+FETCHED_ROWS = "results/uci/{uci}.csv"
+FETCHED_RECORD = "results/uci/{uci}.json"
+POPULATION = "results/populations/{population}.npz"
+DRAWS = "results/draws/{population}/n{n}.npz"
+DIRECTIONS = "results/directions/{population}/n{n}/{method}.npz"
+CELL = "results/cells/{population}/n{n}/{method}/r{r}.npz"
+REPORT = "results/report.html"
+SUMMARY = "results/summary.txt"
+
+PAPER_METHODS = ("sy", "be", "sir", "save")
+# The paper's populations, with the numbers of their tables; each one's figure is one higher.
+PAPER_TABLES = {"config1": 2, "config2": 3, "config3": 4, "config4": 5, "config5": 6, "spectf": 7}
+TABLE_1 = tuple(PAPER_TABLES)[:5]
+EXAMPLE = "example6"  # the population of Figures 1 and 2
+
+
+def _find(relative: str) -> Path:
+    """The study's own file if it has one, and otherwise ldrlab's."""
+    return Path(relative) if Path(relative).exists() else BUNDLE / relative
+
+
+def population_file(name: str) -> Path:
+    return _find(f"data/populations/{name}.yaml")
+
+
+def snapshot_file(uci: int) -> Path:
+    return _find(f"data/uci/{uci}.csv")
+
+
+def stage_files(pattern: str, cells: Iterable[CellKey]) -> list[str]:
+    return list(dict.fromkeys(pattern.format(**cell._asdict()) for cell in cells))
+
+
+def table(name: str, extension: str = "csv") -> str:
+    return f"results/tables/{name}.{extension}"
+
+
+def figure(name: str, extension: str = "png") -> str:
+    return f"results/figures/{name}.{extension}"
+
+
+def spectrum_table(population: str) -> str:
+    number = PAPER_TABLES.get(population)
+    return f"table{number}" if number else f"singular_values_{population}"
+
+
+def error_figure(population: str) -> str:
+    number = PAPER_TABLES.get(population)
+    return f"figure{number + 1}" if number else f"errors_{population}"
+
+
+def display_name(method: str) -> str:
+    """The paper writes its methods in capitals; any other keeps the name that it was given."""
+    return method.upper() if method in PAPER_METHODS else method

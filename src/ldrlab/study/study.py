@@ -1,0 +1,76 @@
+"""A checked study."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ldrlab.study.keys import CellKey, Plugin
+
+Matrix = tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class Teaching:
+    means: Matrix
+    wide_covariances: tuple[Matrix, ...]
+    tight_covariances: tuple[Matrix, ...]
+    separations: tuple[float, ...]
+    points: int
+
+
+@dataclass(frozen=True)
+class PopulationFacts:
+    """What is known before any job runs. The last six are of a data set."""
+
+    population: str
+    kind: Plugin
+    m: int
+    p: int
+    file: str | None = None
+    uci: int | None = None
+    data_sha256: str | None = None  # None until it is fetched
+    rows: int | None = None
+    smallest_class: int | None = None
+    other_rows: int | None = None  # of classes that the population does not list
+
+    @property
+    def evaluation(self) -> str:
+        return self.kind.name
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.file or self.uci)
+
+
+@dataclass(frozen=True)
+class Study:
+    seed: int
+    replicates: int
+    offline: bool
+    teaching: Teaching | None
+    populations: tuple[PopulationFacts, ...]
+    sample_sizes: tuple[int, ...]
+    methods: tuple[Plugin, ...]
+    dimensions: tuple[int, ...]
+    classifiers: tuple[Plugin, ...]
+    cells: tuple[CellKey, ...]  # in the tables' order
+    skipped: tuple[tuple[CellKey, str], ...]  # with the reason
+    example: PopulationFacts | None  # for Figures 1 and 2, if it has any of the paper's
+
+    @cached_property
+    def facts(self) -> dict[str, PopulationFacts]:
+        return {p.population: p for p in (*self.populations, self.example) if p}
+
+    @property
+    def population_names(self) -> tuple[str, ...]:
+        return tuple(p.population for p in self.populations)
+
+    @property
+    def method_names(self) -> tuple[str, ...]:
+        return tuple(method.name for method in self.methods)
+
+    def method(self, name: str) -> Plugin | None:
+        """None for the full dimension."""
+        return next((method for method in self.methods if method.name == name), None)
+
+    def classifier(self, name: str) -> Plugin:
+        return next(classifier for classifier in self.classifiers if classifier.name == name)

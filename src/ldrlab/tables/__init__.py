@@ -1,1 +1,0 @@
-"""Build the result tables, as lists of rows."""

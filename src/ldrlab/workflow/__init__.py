@@ -1,0 +1,1 @@
+"""What the rules call. No other package imports this one."""

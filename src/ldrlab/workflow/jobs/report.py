@@ -1,0 +1,71 @@
+"""Write report.html, summary.txt and provenance.json."""
+
+import json
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from ldrlab.io.archive import FORMAT, VERSIONS
+from ldrlab.io.atomic import write_text
+from ldrlab.io.tables import read_table
+from ldrlab.populations import load_population
+from ldrlab.results.report.page import render
+from ldrlab.results.report.summary import best_lines, cautions, paper_lines
+from ldrlab.study.study import Study
+
+PACKAGES = ("snakemake", "scipy", "pandas", "matplotlib", "ucimlrepo")
+SETTINGS = ("seed", "replicates", "sample_sizes", "dimensions", "offline")
+
+
+def _provenance(study: Study, fetches: list[str]) -> dict[str, object]:
+    config = {
+        "populations": study.population_names,
+        "methods": [method.entry for method in study.methods],
+        **{key: getattr(study, key) for key in SETTINGS},
+        "teaching": study.teaching and asdict(study.teaching),
+    }
+    return {
+        "format": FORMAT,
+        "config": config,
+        "versions": VERSIONS | {name: version(name) for name in PACKAGES},
+        "fetches": fetches,
+        "populations": [asdict(p) | {"evaluation": p.evaluation} for p in study.populations],
+        "methods": [
+            {"method": m.name, "method_entry": m.entry, "method_digest": m.digest}
+            for m in study.methods
+        ],
+    }
+
+
+def write(
+    tables: list[str],
+    figures: list[str],
+    populations: list[str],
+    fetches: list[str],
+    templates: list[str],
+    page: str,
+    summary: str,
+    provenance: str,
+    study: Study,
+    captions: tuple[tuple[str, str], ...],
+) -> None:
+    rows = {Path(file).stem: read_table(file) for file in tables if file.endswith(".csv")}
+    fetched = [json.loads(Path(record).read_bytes())["message"] for record in fetches]
+    record = _provenance(study, fetched)
+    paper, warnings = paper_lines(rows), cautions(rows, study.populations)
+    text = render(
+        {Path(file).name: Path(file).read_text(encoding="utf-8") for file in templates},
+        [Path(file) for file in figures if file.endswith(".png")],
+        dict(captions),
+        study=study,
+        tables=rows,
+        classes={p.name: p.classes for p in map(load_population, populations)},
+        paper=paper,
+        cautions=warnings,
+        provenance=record,
+    )
+    write_text(page, text)
+    write_text(provenance, json.dumps(record, indent=1) + "\n")
+    where = f"Open {page}. Its tables and figures are in results/tables and results/figures."
+    lines = [*fetched, *best_lines(rows["best"]), *paper, *warnings, where]
+    write_text(summary, "\n".join(lines) + "\n")

@@ -1,0 +1,29 @@
+"""Draw each population's separability, feature areas and ROC curves."""
+
+from ldrlab.io.tables import grouped, read_table
+from ldrlab.populations import load_population
+from ldrlab.results.figures.roc import curve_figure, feature_figure
+from ldrlab.results.figures.separability import separability_figure
+from ldrlab.results.figures.sheet import save_all
+from ldrlab.results.figures.style import method_styles
+
+
+def draw(
+    populations: list[str],
+    separability: str,
+    feature_roc: str,
+    roc_curves: str,
+    kept: list[str],
+    features: list[str],
+    curves: list[str],
+    methods: tuple[str, ...],
+    dimensions: tuple[int, ...],
+) -> None:
+    styles, every = method_styles(methods), [*map(load_population, populations)]
+    measures, areas, points = (
+        grouped(read_table(file), "population") for file in (separability, feature_roc, roc_curves)
+    )
+    save_all((separability_figure(p.name, measures[p.name], styles) for p in every), kept)
+    save_all((feature_figure(p, areas[p.name]) for p in every), features)
+    two_class = [p for p in every if len(p.classes) == 2]
+    save_all((curve_figure(p, points[p.name], dimensions, styles) for p in two_class), curves)

@@ -1,0 +1,56 @@
+"""The three stages of the simulation."""
+
+from ldrlab.classifiers import CLASSIFIERS
+from ldrlab.errors import prefixed
+from ldrlab.io.archive import Archive, write_archive
+from ldrlab.methods import load_method
+from ldrlab.populations import load_population
+from ldrlab.simulation import stages
+from ldrlab.simulation.simulation import Simulation
+from ldrlab.study.keys import CellKey, Plugin
+
+
+def _settings(simulation: Simulation, method: Plugin | None = None) -> dict[str, object]:
+    return {
+        "population": simulation.population.name,
+        "n": simulation.n,
+        "seed": simulation.seed,
+        "replicates": simulation.replicates,
+        "method": method and method.name,
+        "method_entry": method and method.entry,
+        "method_digest": method and method.digest,
+    }
+
+
+def write_draws(population: str, draws: str, n: int, seed: int, replicates: int) -> None:
+    simulation = Simulation(load_population(population), n, seed, replicates)
+    with prefixed(f"population {simulation.population.name}, n {n}"):
+        write_archive(draws, "draws", stages.draws(simulation), **_settings(simulation))
+
+
+def write_directions(
+    population: str, draws: str, directions: str, n: int, method: Plugin, seed: int, replicates: int
+) -> None:
+    simulation = Simulation(load_population(population), n, seed, replicates)
+    with prefixed(f"method {method.name}, population {simulation.population.name}, n {n}"):
+        arrays = stages.directions(simulation, Archive(draws), load_method(method.entry))
+        write_archive(directions, "directions", arrays, **_settings(simulation, method))
+
+
+def write_cell(
+    population: str,
+    draws: str,
+    directions: list[str],
+    cell: str,
+    key: CellKey,
+    method: Plugin | None,
+    classifier: Plugin,
+    seed: int,
+    replicates: int,
+) -> None:
+    simulation = Simulation(load_population(population), key.n, seed, replicates)
+    with prefixed(f"method {key.method}, population {key.population}, n {key.n}, r {key.r}"):
+        reduction = (load_method(method.entry), Archive(*directions)) if method else None
+        fit = CLASSIFIERS.load(classifier.entry).fit
+        arrays = stages.cell(simulation, Archive(draws), reduction, key.r, fit)
+        write_archive(cell, "cell", arrays, **_settings(simulation, method) | key._asdict())

@@ -1,0 +1,75 @@
+"""Write singular_values.csv, ranks.csv, and their typeset forms: the paper's Tables 1-7."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ldrlab.core.linalg import Array
+from ldrlab.io.archive import Archive
+from ldrlab.io.tables import write_table
+from ldrlab.io.typeset import write_typeset
+from ldrlab.populations import Population, load_population
+from ldrlab.results.reduction import PopulationReduction
+from ldrlab.study.keys import Plugin
+from ldrlab.study.paths import TABLE_1, display_name
+
+Spectra = dict[tuple[int, str], tuple[Array, Array]]  # (n, method): means and standard deviations
+
+
+def _spectra(directions: list[str]) -> dict[str, Spectra]:
+    found: dict[str, Spectra] = defaultdict(dict)
+    for archive in map(Archive, directions):
+        if not np.isnan(means := archive["spectrum_mean"]).any():
+            population, n, method = (archive.settings[key] for key in ("population", "n", "method"))
+            found[population][n, method] = means, archive["spectrum_sd"]
+    return found
+
+
+def _write_spectrum_table(
+    files: list[str], population: Population, spectra: Spectra, replicates: int
+) -> None:
+    columns = [
+        [f"{value:.2f}" if value >= 0.005 else "<0.01" for value in means]
+        for means, _ in spectra.values()
+    ]
+    rows = [
+        [str(i + 1), *(values[i] if i < len(values) else "" for values in columns)]
+        for i in range(max(map(len, columns), default=0))
+    ]
+    header = ["Singular value", *(f"{display_name(method)}, n = {n}" for n, method in spectra)]
+    caption = (
+        f"Singular values of each method's matrix for {population.name} "
+        f"(classes: {'; '.join(population.classes)}): means of {replicates:,} replicates."
+    )
+    write_typeset(files, caption, header, rows)
+
+
+def write(
+    populations: list[str],
+    directions: list[str],
+    singular_values: str,
+    ranks: str,
+    table1: list[str],
+    typeset: list[str],
+    methods: tuple[Plugin, ...],
+    replicates: int,
+) -> None:
+    """`typeset` has three files for each population."""
+    values: list[list[object]] = []
+    spectra, rank_rows, table1_rows = _spectra(directions), [], []
+    for i, population in enumerate(map(load_population, populations)):
+        name = population.name
+        _write_spectrum_table(typeset[3 * i : 3 * i + 3], population, spectra[name], replicates)
+        for key, (means, sds) in spectra[name].items():
+            values += [[name, *key, j + 1, means[j], sds[j]] for j in range(len(means))]
+        found = {m.name: PopulationReduction(m.entry, population.truth).rank for m in methods}
+        rank_rows += [[name, method, rank] for method, rank in found.items()]
+        if name in TABLE_1:
+            counts = ["" if rank is None else str(rank) for rank in found.values()]
+            table1_rows.append([name.removeprefix("config"), str(len(population.classes)), *counts])
+    write_table(singular_values, ["population", "n", "method", "index", "mean", "sd"], values)
+    write_table(ranks, ["population", "method", "rank"], rank_rows)
+    if table1:
+        header = ["Configuration", "m", *(display_name(method.name) for method in methods)]
+        caption = "The number of classes, and the rank of each method's population matrix."
+        write_typeset(table1, caption, header, sorted(table1_rows))

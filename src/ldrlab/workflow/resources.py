@@ -1,0 +1,44 @@
+"""Generous estimates of a job's time and memory, for a cluster's scheduler."""
+
+import math
+
+from ldrlab.simulation.blocks import block_size
+from ldrlab.study.study import PopulationFacts, Study
+
+OPERATIONS_PER_SECOND = 1e9  # several times slower than a present-day core
+SNAKEMAKE_MB = 400  # on a node, up to three Snakemake processes wrap the job
+SHORT_SECONDS = 30  # a job under this is not worth a submission of its own
+
+
+def minutes(seconds: float) -> int:
+    return 1 + math.ceil(seconds / 60)  # one more for starting up
+
+
+def simulation_seconds(study: Study, population: str, n: str, r: str = "1", **_: str) -> float:
+    """For any stage, given its wildcards: a cell may have to repeat the draws and directions."""
+    facts = study.facts[population]
+    m, p = facts.m, facts.p
+    operations = 20 * m * m * p**3 + 10**5
+    if facts.evaluation == "rows":
+        operations += m * int(n) * p * p + (facts.rows or 10**5) * m * int(r) * (p + 10)
+    else:
+        operations += 200 * m * m * (int(r) + 2) ** 2
+    return study.replicates * operations / OPERATIONS_PER_SECOND
+
+
+def _data_mb(facts: PopulationFacts) -> float:
+    return (facts.rows or 0) * (facts.p + 10) * 24 / 1e6
+
+
+def simulation_mb(facts: PopulationFacts) -> int:
+    stack_mb = block_size(facts.m, facts.p) * facts.m * facts.p**2 * 8 / 1e6
+    return math.ceil(SNAKEMAKE_MB + 250 + (16 + facts.m / 2) * stack_mb + 2 * _data_mb(facts))
+
+
+def gathering(study: Study) -> dict[str, int]:
+    """For any job outside the simulation."""
+    sizes = sum(facts.m**2 * facts.p**2 + (facts.rows or 0) for facts in study.populations)
+    plots = len(study.populations) * len(study.methods) * len(study.sample_sizes)
+    seconds = 2 * plots + len(study.cells) * study.replicates / 1e6 + sizes / 2000
+    memory = SNAKEMAKE_MB + 600 + max(map(_data_mb, study.populations))
+    return {"mem_mb": math.ceil(memory), "runtime": minutes(seconds)}
