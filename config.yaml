@@ -4,14 +4,14 @@ format: 1  # of this file
 # Every random number derives from the seed and the names of the population and n.
 seed: 2015
 
-# Training samples a cell. Raising it keeps the earlier ones.
+# Training samples per cell. Raising it keeps the earlier ones.
 replicates: 10000
 
 # Each is data/populations/NAME.yaml, in this folder or else among ldrlab's own.
 # spectf_all is also built in, and `ldrlab add` writes one for your data.
 populations: [config1, config2, config3, config4, config5, spectf]
 
-# Training points a class.
+# Training observations per class.
 sample_sizes: [25, 50]
 
 # Also built in: lda, sy_whitened, sy_shrunk, chernoff, dr. Name a method of your
@@ -32,5 +32,5 @@ teaching:
   tight_covariances: [[[0.3, 0], [0, 0.3]], [[0.5, 0], [0, 0.2]], [[0.2, 0], [0, 0.5]]]
   # Distances between the means of two unit normals, one ROC panel each.
   separations: [0, 1, 2.5, 8]
-  # Points a class, in both figures.
+  # Observations per class, in both figures.
   points: 300

@@ -4,31 +4,36 @@ The integration is unbiased (the tests hold it against brute force), so its RMS 
 the difference between two independent integrations of the same rules, over √2.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from benchmarks.common import default_study, scratch_study
-from ldrlab.methods import FULL, load_method
+from benchmarks.common import default_study
+from ldrlab.classifiers import quadratic
+from ldrlab.methods import load_method
 from ldrlab.simulation.simulation import Simulation
+from ldrlab.study.keys import FULL
 
 BLOCKS = 8
 
 
 def main() -> None:
-    with scratch_study():
-        plan, truths = default_study()
+    study, populations = default_study()
     worst: dict[int, tuple[float, str]] = {}
-    for cell in plan.cells:
-        simulation = Simulation(cell.population, cell.n, 1, 10_000, truths[cell.population])
+    for cell in study.cells:
+        simulation = Simulation(populations[cell.population], cell.n, 1, 10_000)
         differences = []
-        for block in range(BLOCKS):
-            draws, directions = simulation.draw(block), None
+        for block in map(simulation.draw, range(BLOCKS)):
+            directions = None
             if cell.method != FULL:
-                every, _ = load_method(cell.method).reduce(simulation.moments(draws))
-                directions = every[..., : cell.r]
-            first, second = (simulation.errors(b, draws, directions)[0] for b in (block, ~block))
+                directions = load_method(cell.method).reduce(block.draws.moments)[0][..., : cell.r]
+            first, second = (
+                replace(simulation, seed=seed).errors(block, quadratic.fit, directions)[0]
+                for seed in (1, 2)
+            )
             differences.append(first - second)
         rms = float(np.sqrt(np.mean(np.square(differences)) / 2))
-        worst[cell.r] = max(worst.get(cell.r, (0, "")), (rms, str(tuple(cell))))
+        worst[cell.r] = max(worst.get(cell.r, (0, "")), (rms, str(cell[:4])))
     for r, (rms, where) in sorted(worst.items()):
         print(f"r = {r:2}: at most {rms:.4f} RMS, in {where}")
 

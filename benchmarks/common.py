@@ -1,54 +1,85 @@
 """What the benchmarks share: a scratch study, and timed runs in it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from ldrlab.plan.workflow import Plan
+import psutil
 
-from ldrlab.cli.init import init
-from ldrlab.core.moments import Moments
-from ldrlab.populations import load_population
+from ldrlab.populations import Population, load_population
+from ldrlab.study import paths
+from ldrlab.study.loading import load_study
+from ldrlab.study.study import Study
+from ldrlab.workflow.pool import CPUS
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ROOT = Path(__file__).resolve().parents[1]
+FIRST_RELEASE = "a2beb39"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory_mb: float  # the peak of all processes together
+    disk_mb: float
 
 
 @contextmanager
-def scratch_study() -> Iterator[None]:
+def scratch_study(commit: str | None = None) -> Iterator[None]:
+    """An offline study as the working directory. With a commit, commands run that ldrlab."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        init(Path())
-        config = Path("config.yaml")
-        config.write_text(config.read_text().replace("offline: false", "offline: true"))
-        yield
+        if commit:
+            subprocess.run(["git", "clone", "-q", ROOT, "source"], check=True)
+            subprocess.run(["git", "-C", "source", "checkout", "-q", commit], check=True)
+            os.environ["PYTHONPATH"] = f"{folder}/source/src"
+        try:
+            ldrlab("init", ".")
+            config = Path("config.yaml")
+            config.write_text(config.read_text().replace("offline: false", "offline: true"))
+            yield
+        finally:
+            os.environ.pop("PYTHONPATH", None)
 
 
-def measure(*arguments: str) -> tuple[float, float]:
-    """A run's seconds from start to exit, and the peak megabytes of its largest process."""
-    command = [sys.executable, "-m", "snakemake", "--cores", str(CORES), *arguments]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr
-        output = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(output)
-    return time.perf_counter() - start, usage.ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    ) / 1e6
+def _memory(root: psutil.Process) -> float:
+    with suppress(psutil.Error):
+        return sum(p.memory_info().rss for p in (root, *root.children(recursive=True))) / 1e6
+    return 0
 
 
-def snakemake(*arguments: str) -> float:
-    return measure(*arguments)[0]
+def measure(*command: str | Path) -> Cost:
+    start, peak = time.perf_counter(), 0.0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(command, stdout=output, stderr=output)
+        while process.poll() is None:
+            peak = max(peak, _memory(process))
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.5)
+        if process.returncode:
+            output.seek(0)
+            sys.exit(output.read())
+    disk = sum(file.stat().st_size for file in Path("results").rglob("*")) / 1e6
+    return Cost(time.perf_counter() - start, peak, disk)
 
 
-def default_study() -> tuple[Plan, dict[str, Moments]]:
-    """The scratch study's plan, and the true moments of its populations."""
-    snakemake("populations")
-    plan = Plan([Path("config.yaml")], {})
-    return plan, {p["population"]: load_population(p).truth for p in plan.study["populations"]}
+def ldrlab(*arguments: str) -> Cost:
+    return measure(Path(sys.executable).with_name("ldrlab"), *arguments)
+
+
+def snakemake(*arguments: str, afresh: bool = False) -> Cost:
+    for folder in ("results", ".snakemake") if afresh else ():
+        shutil.rmtree(folder, ignore_errors=True)
+    return measure(sys.executable, "-m", "snakemake", "--cores", str(CPUS), *arguments)
+
+
+def default_study() -> tuple[Study, dict[str, Population]]:
+    with scratch_study():
+        snakemake("populations")
+        study = load_study([Path("config.yaml")], {})
+        files = {name: paths.POPULATION.format(population=name) for name in study.population_names}
+        return study, {name: load_population(file) for name, file in files.items()}

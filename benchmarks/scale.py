@@ -4,14 +4,13 @@ Give the names of some cases to run only those.
 """
 
 import json
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import measure, scratch_study
+from benchmarks.common import ldrlab, scratch_study, snakemake
 
 
 def normal_classes(m: int, p: int) -> list[str]:
@@ -32,12 +31,11 @@ def data_file(evaluation: str) -> list[str]:
     rng, header = np.random.default_rng(0), ",".join(["y", *(f"x{j}" for j in range(10))])
     with Path("own.csv").open("w") as file:
         print(header, file=file)
-        for _ in range(100):  # in pieces, or this process's peak would be charged to its children
+        for _ in range(100):
             labels = rng.integers(3, size=(10_000, 1))
             values = rng.normal(labels / 3, 1 + labels / 4, (10_000, 10))
             np.savetxt(file, np.hstack([labels, values]), fmt="%.6g", delimiter=",")
-    add = [Path(sys.executable).with_name("ldrlab"), "add", "own.csv", "--label", "y"]
-    subprocess.run(add, check=True, stdout=subprocess.DEVNULL)
+    ldrlab("add", "own.csv", "--label", "y")
     population = Path("data/populations/own.yaml")
     population.write_text(
         population.read_text().replace("evaluation: rows\n", f"evaluation: {evaluation}\n")
@@ -61,8 +59,7 @@ def main() -> None:
     print("case         cells  seconds  peak MB  disk MB")
     for name in sys.argv[1:] or CASES:
         with scratch_study():
-            seconds, memory = measure("--config", *CASES[name]())
-            disk = sum(file.stat().st_size for file in Path("results").rglob("*")) / 1e6
+            seconds, memory, disk = snakemake("--config", *CASES[name]())
             cells = len(list(Path("results/cells").rglob("*.npz")))
         print(f"{name:12} {cells:5} {seconds:8.0f} {memory:8.0f} {disk:8.0f}", flush=True)
 

@@ -5,7 +5,9 @@ import numpy as np
 from ldrlab.core.moments import Moments, population_moments
 from ldrlab.io.dataset import read_dataset
 from ldrlab.io.population_file import Dataset, read_population_file
-from ldrlab.layout import BUNDLE, snapshot_file
+from ldrlab.layout import BUNDLE
+from ldrlab.populations import Population
+from ldrlab.study.paths import snapshot_file
 
 
 def shipped(name):
@@ -35,3 +37,12 @@ def one(moments, replicate=0):
 def same_span(first, second, tolerance=1e-7):
     a, b = np.linalg.qr(first).Q, np.linalg.qr(second).Q
     return np.abs(a @ a.T - b @ b.T).max() < tolerance
+
+
+def population(truth, values=None, labels=None):
+    """Normal classes, or the given rows."""
+    m, p = truth.means.shape[1:]
+    names = [f"class {i}" for i in range(m)], [f"x{j}" for j in range(p)]
+    if values is None:
+        return Population("test", "normal", *names, truth)
+    return Population("test", "rows", *names, truth, data={"values": values, "labels": labels})

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ldrlab.cli.init import init
+from ldrlab.study.loading import load_study
 
 ROOT = Path(__file__).parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
@@ -30,6 +31,11 @@ SMALL = {
     "dimensions": [1, 2],
     "offline": True,
 }
+
+
+def planned(**overrides):
+    """The study in the working directory, as Snakemake would load it."""
+    return load_study([Path("config.yaml")], overrides)
 
 
 def environment(**extra):

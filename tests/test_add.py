@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from ldrlab.plan.workflow import Plan
 from sklearn.datasets import load_breast_cancer, load_iris
 
 from ldrlab.cli import main
@@ -13,6 +12,7 @@ from ldrlab.errors import InputError
 from ldrlab.io import limits
 from ldrlab.io.dataset import read_dataset
 from ldrlab.io.population_file import read_population_file
+from tests.study import planned
 
 pytestmark = pytest.mark.usefixtures("study")
 X, Y = load_iris(return_X_y=True)
@@ -130,7 +130,7 @@ def test_a_file_spoiled_later_stops_the_run_before_any_job():
     with pytest.raises(
         InputError, match=r"flowers\.yaml: dataset: flowers\.csv: column 'b' .* row 7"
     ):
-        Plan([Path("config.yaml")], {"populations": ["flowers"]})
+        planned(populations=["flowers"])
 
 
 @pytest.mark.parametrize("limit", ["DATA_FILE_BYTES", "DATA_VALUES", "DATA_COLUMNS", "FEATURES"])

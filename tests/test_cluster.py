@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ldrlab.plan.workflow import Plan
-from snakemake.iocontainers import Wildcards
+from ldrlab.workflow import resources
+from tests.study import planned
 
 SUBMIT = """\
 echo "$1 $2 $(grep -o 'cell:population' "$3" | wc -l)" >> submissions
@@ -32,12 +32,10 @@ def test_short_cells_share_a_submission_and_give_the_local_tables(study, tmp_pat
 
 
 def test_requests_grow_with_the_study_and_long_cells_go_alone(study):
-    def request(**overrides):
-        plan = Plan([Path("config.yaml")], overrides)
-        cell = Wildcards(fromdict={"population": plan.cells[0].population, "n": "12", "r": "2"})
-        asked = plan.resources("cell")
-        return asked["mem_mb"](cell), asked["runtime"](cell), plan.group("cells")(cell)
+    def request(name, **overrides):
+        plan = planned(populations=[name], **overrides)
+        seconds = resources.simulation_seconds(plan, population=name, n="12", r="2")
+        return resources.simulation_mb(plan.facts[name]), seconds
 
-    small, large = request(), request(replicates=10**6, populations=["config2"])
-    assert large[0] > small[0] and large[1] > small[1]
-    assert (small[2], large[2]) == ("cells", None)
+    small, large = request("pair"), request("config2", replicates=10**6)
+    assert large[0] > small[0] and large[1] > resources.SHORT_SECONDS > small[1]

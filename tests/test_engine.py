@@ -1,20 +1,23 @@
 import numpy as np
 import pytest
-from ldrlab.simulation.draws import draw_normal
 from scipy import integrate, stats
 from sklearn.datasets import load_iris
 
+from ldrlab.classifiers import quadratic
 from ldrlab.core.moments import row_moments
-from ldrlab.methods import BUILT_IN, load_method
-from ldrlab.simulation.simulation import Rows, Simulation
-from tests.samples import normal, one, random_moments, shipped
+from ldrlab.methods import METHODS, load_method
+from ldrlab.populations.normal import draw
+from ldrlab.simulation.simulation import Simulation
+from tests import textbook
+from tests.samples import normal, one, population, random_moments, shipped
 
 
-def first_block(truth, n, method=None, r=None, seed=1, rows=None):
-    simulation = Simulation("test", n, seed, 500, truth, rows)
-    draws = simulation.draw(0)
-    directions = method and load_method(method).reduce(simulation.moments(draws))[0][..., :r]
-    return draws, directions, *simulation.errors(0, draws, directions)
+def first_block(truth, n, method=None, r=None, seed=1, rows=()):
+    """The draws, the directions, the errors, and which replicates were singular."""
+    simulation = Simulation(population(truth, *rows), n, seed, 500)
+    block = simulation.draw(0)
+    directions = method and load_method(method).reduce(block.draws.moments)[0][..., :r]
+    return block.draws, directions, *simulation.errors(block, quadratic.fit, directions)
 
 
 def classify(points, means, covariances, priors, basis):
@@ -45,7 +48,11 @@ def test_conditional_errors_match_brute_force(name, method, r, most):
     standard = stats.qmc.MultivariateNormalQMC(np.zeros(r), rng=rng).random(2**15)
     for k in range(50):
         basis = np.eye(10) if method is None else directions[k]
-        sample = draws.means[k] @ basis, basis.T @ draws.covariances[k] @ basis, truth.priors
+        sample = (
+            draws.moments.means[k] @ basis,
+            basis.T @ draws.moments.covariances[k] @ basis,
+            truth.priors,
+        )
         error = 0
         for i, (mean, covariance, prior) in enumerate(zip(*one(truth), strict=True)):
             points = mean @ basis + standard @ np.linalg.cholesky(basis.T @ covariance @ basis).T
@@ -63,7 +70,13 @@ def test_the_error_on_a_line_is_exact(m):
         a * stats.norm(mu[0], np.sqrt(s[0, 0])).pdf(x) for mu, s, a in zip(*one(truth), strict=True)
     ]
     for k in range(3):
-        chosen = classify(x[:, None], draws.means[k], draws.covariances[k], truth.priors, np.eye(1))
+        chosen = classify(
+            x[:, None],
+            draws.moments.means[k],
+            draws.moments.covariances[k],
+            truth.priors,
+            np.eye(1),
+        )
         assert errors[k] == pytest.approx(
             1 - integrate.trapezoid(np.choose(chosen, densities), x), abs=1e-5
         )
@@ -85,7 +98,7 @@ def test_the_epmc_matches_a_simulation_with_real_training_points():
 @pytest.mark.parametrize("n", [3, 12])
 def test_draws_have_the_distribution_of_normal_samples(n):
     truth = random_moments(0, m=2)
-    sample = draw_normal(truth, n, 20_000, np.random.default_rng(0))
+    sample = draw(population(truth), n, 20_000, np.random.default_rng(0)).moments
     a = np.arange(1.0, 6)
     variance = a @ truth.covariances[0, 1] @ a
     spread = (n - 1) * (a @ sample.covariances[:, 1] @ a) / variance
@@ -107,7 +120,7 @@ def test_the_standard_error_matches_the_spread_over_seeds(n, method, r):
 def test_held_out_errors_match_a_loop_and_all_methods_share_the_splits():
     x, y = load_iris(return_X_y=True)
     x, y, priors = x[20:], y[20:], np.array([0.2, 0.3, 0.5])
-    truth, rows = row_moments(x, y, priors), Rows(x, y)
+    truth, rows = row_moments(x, y, priors), (x, y)
     draws, directions, errors, _ = first_block(truth, 12, "save", 2, rows=rows)
     assert np.array_equal(draws.splits, first_block(truth, 12, "sy", 1, rows=rows)[0].splits)
     for k, split in enumerate(draws.splits[:30]):
@@ -132,7 +145,7 @@ def awkward(kind):
 
 
 @pytest.mark.parametrize("kind", ["plain", "units", "condition"])
-@pytest.mark.parametrize("method", [None, *BUILT_IN])
+@pytest.mark.parametrize("method", [None, *METHODS.built_in])
 def test_nearly_singular_replicates_neither_crash_nor_vanish(kind, method):
     for r in (1, 2):
         _, _, errors, singular = first_block(awkward(kind), 6, method, r)  # n = p + 1
@@ -148,6 +161,19 @@ def test_units_do_not_change_the_error_of_an_invariant_method():
 def test_a_split_with_a_constant_column_is_counted_as_singular():
     rng = np.random.default_rng(0)
     x, y = np.column_stack([rng.normal(size=60), np.arange(60) % 6 == 0]), np.arange(60) // 30
-    draws, _, errors, singular = first_block(row_moments(x, y, np.full(2, 0.5)), 8, rows=Rows(x, y))
+    draws, _, errors, singular = first_block(row_moments(x, y, np.full(2, 0.5)), 8, rows=(x, y))
     assert np.array_equal(singular, (np.ptp(x[draws.splits, 1], axis=2) == 0).any(axis=1))
     assert singular.any() and np.isfinite(errors).all()
+
+
+def test_sy_shrunk_matches_a_plain_simulation_where_n_is_at_most_p():
+    truth, rng, brute = shipped("config2"), np.random.default_rng(0), []
+    classes = list(zip(*one(truth)[:2], strict=True))
+    for _ in range(400):
+        train = np.array([rng.multivariate_normal(*c, 8) for c in classes])
+        sample = train.mean(axis=1), np.array([np.cov(x.T) for x in train]), truth.priors
+        basis = textbook.directions("sy_shrunk", *sample, n=8)[0][:, :2]
+        test = np.vstack([rng.multivariate_normal(*c, 200) for c in classes])
+        brute.append(np.mean(classify(test, *sample, basis) != np.arange(600) // 200))
+    ours = np.concatenate([first_block(truth, 8, "sy_shrunk", 2, seed)[2] for seed in range(4)])
+    assert abs(ours.mean() - np.mean(brute)) < 4 * np.hypot(stats.sem(ours), stats.sem(brute))

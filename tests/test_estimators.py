@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from ldrlab import LinearReduction, ReducedQDA
-from ldrlab.methods import BUILT_IN
+from ldrlab.methods import METHODS
 from tests import textbook
 from tests.samples import same_span
 
@@ -19,7 +19,7 @@ X, Y = load_wine(return_X_y=True, as_frame=True)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("method", BUILT_IN)
+@pytest.mark.parametrize("method", METHODS.built_in)
 @pytest.mark.parametrize("estimator", [LinearReduction, ReducedQDA])
 def test_scikit_learns_checks(estimator, method):
     results = check_estimator(estimator(method), on_fail=None)
@@ -105,6 +105,6 @@ def test_bad_parameters(estimator, message):
 
 
 def test_a_cell_job_imports_no_heavy_library():
-    code = "import sys, ldrlab.workflow.jobs.cell; print(*sys.modules)"
+    code = "import sys, ldrlab.workflow.jobs.simulate; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "numpy" in modules and not modules & {"sklearn", "pandas", "scipy", "matplotlib"}

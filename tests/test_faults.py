@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,12 +17,13 @@ from tests.study import SNAKEMAKE, Study, environment
 
 pytestmark = pytest.mark.xdist_group("faults")
 SETTINGS = {"methods": ["sy", "save"], "dimensions": [1, 2, 3], "replicates": 500}
+CELL = "results/cells/pair/n12/sy/r2.npz"
 
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("undisturbed"), **SETTINGS)
-    study.run("tables")
+    study.run()
     return study
 
 
@@ -51,7 +53,7 @@ def test_a_stopped_run_resumes(tmp_path, undisturbed, stop):
     assert process.returncode != 0 and not (study / "results/tables/epmc.csv").exists()
     if stop == signal.SIGKILL:
         study.run("--unlock")
-    assert study.run("tables").jobs.get("cell", 0) <= 7 - len(done)
+    assert study.run().jobs.get("cell", 0) <= 7 - len(done)
     assert study.table_bytes() == undisturbed.table_bytes()
     assert done.items() <= study.cell_times().items()
 
@@ -69,7 +71,7 @@ def test_a_run_resumes_after_a_failed_write(tmp_path, undisturbed):
         *study.folder.glob("results/directions/*/*/save.npz"),
         *study.folder.rglob("*.partial"),
     ]
-    study.run("tables")
+    study.run()
     assert study.table_bytes() == undisturbed.table_bytes()
     assert done.items() <= study.cell_times().items()
 
@@ -92,32 +94,65 @@ def flip_a_bit(file):
     file.write_bytes(content)
 
 
+def empty(file):
+    file.write_bytes(b"")
+
+
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    ("name", "spoil"),
     [
-        (truncate, "is truncated"),
-        (flip_a_bit, "is damaged"),
-        (lambda file: np.savez(file, error=np.zeros(500)), "is truncated, damaged or not ldrlab's"),
-        (lambda file: shutil.copy(file.with_name("r1.npz"), file), "was made with r = 1, not 2"),
+        (CELL, truncate),
+        (CELL, flip_a_bit),
+        (CELL, lambda file: shutil.copy(file.with_name("r1.npz"), file)),
+        (CELL, Path.unlink),
+        ("results/tables/epmc.csv", truncate),
+        ("results/tables/ranks.csv", Path.unlink),
+        ("results/figures/errors_pair.pdf", Path.unlink),
+        ("results/report.html", empty),
     ],
-    ids=["truncated", "flipped", "foreign", "another cell"],
 )
-def test_a_bad_cell_file_is_named_and_never_gathered(tmp_path, undisturbed, spoil, message):
-    study, cell = undisturbed.copy(tmp_path / "copy"), "results/cells/pair/n12/sy/r2.npz"
-    spoil(study / cell)
-    assert f"{cell} {message}" in study.run("tables", succeeds=False).output
-    assert not (study / "results/tables/epmc.csv").exists()
-    if spoil is truncate:  # the advice is the same for all
-        (study / cell).unlink()
-        assert study.run("tables").jobs["cell"] == 1
-        assert study.table_bytes() == undisturbed.table_bytes()
-
-
-def test_a_truncated_table_is_named_and_never_drawn(tmp_path, undisturbed):
+def test_a_plain_run_makes_a_lost_or_damaged_result_again(tmp_path, undisturbed, name, spoil):
     study = undisturbed.copy(tmp_path / "copy")
-    truncate(study / "results/tables/epmc.csv")
-    run = study.run("results/figures/errors_pair.png", succeeds=False)
-    assert "results/tables/epmc.csv has changed since ldrlab wrote it" in run.output
+    spoil(study / name)
+    assert study.run().jobs.get("cell", 0) == (name == CELL)
+    assert study.table_bytes() == undisturbed.table_bytes()
+    assert (study / name).stat().st_size == (undisturbed / name).stat().st_size
+    assert np.array_equal(study.errors("pair/n12/sy/r2"), undisturbed.errors("pair/n12/sy/r2"))
+
+
+DIES = """
+import os, signal
+import numpy as np
+def directions(moments):
+    if ALWAYS or not os.path.exists("died"):
+        open("died", "w").close()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return np.eye(3)
+"""
+
+
+def test_a_job_whose_worker_dies_runs_again_and_then_says_so(study):
+    study.write("mine.py", f"ALWAYS = False{DIES}")
+    study.configure(methods=["sy", "mine.py"])
+    study.run("tables")
+    assert (study / "died").exists() and len(study.table("epmc")) == 5
+    study.write("mine.py", f"ALWAYS = True{DIES}")
+    assert "process died twice" in study.run("cells", succeeds=False).output
+
+
+def test_read_only_results_get_one_line(tmp_path, undisturbed):
+    study = undisturbed.copy(tmp_path / "copy")
+    study.configure(seed=1)
+    for folder in (study / "results", *(study / "results").rglob("*/")):
+        folder.chmod(0o555)
+    # Root writes anywhere, unless it gives up the right.
+    prefix = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    run = subprocess.run(
+        [*prefix, *SNAKEMAKE, "--cores", "1"], cwd=study.folder, capture_output=True, text=True
+    )
+    assert run.returncode and "Traceback" not in run.stderr
+    assert "ldrlab: cannot write in results" in run.stderr
+    assert study.table_bytes() == undisturbed.table_bytes()
 
 
 def test_singular_replicates_are_counted_and_reported(study):

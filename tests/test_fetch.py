@@ -1,5 +1,6 @@
 """The real ucimlrepo client, against a server on loopback."""
 
+import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -7,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from ldrlab.plan.workflow import Plan
 
 from ldrlab.cli import main
 from ldrlab.errors import InputError
@@ -15,9 +15,11 @@ from ldrlab.io.population_file import read_population_file
 from ldrlab.layout import BUNDLE
 from ldrlab.populations import load_population
 from ldrlab.workflow.jobs import estimate, fetch
+from tests.study import planned
 
 SNAPSHOT = BUNDLE / "data/uci/96.csv"
 SPECTF = pd.read_csv(SNAPSHOT).drop(columns="split")
+REAL = SPECTF.to_csv(index=False, lineterminator="\r\n").rstrip().encode()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -30,7 +32,7 @@ class Handler(BaseHTTPRequestHandler):
         if server.fault == "502":
             self.send_error(502)
             return
-        roles = {"diagnosis": "Target", "ward": "Other"}
+        roles = {"diagnosis": "Target", "stage": "Target", "ward": "Other"}
         data = {
             "uci_id": 96,
             "name": "SPECTF Heart",
@@ -42,9 +44,8 @@ class Handler(BaseHTTPRequestHandler):
         about = json.dumps({"status": 200, "data": data})
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(
-            (server.table.to_csv(index=False) if "csv" in self.path else about).encode()
-        )
+        rows = REAL if server.table is SPECTF else server.table.to_csv(index=False).encode()
+        self.wfile.write(rows if "csv" in self.path else about.encode())
 
     def log_message(self, *_):
         pass
@@ -70,7 +71,7 @@ def uci(study, monkeypatch):
 
 
 def fetched(offline=False):
-    fetch.run({"uci": 96, "snapshot_sha256": "any", "offline": offline})
+    fetch.fetch([str(SNAPSHOT)], "results/uci/96.csv", "results/uci/96.json", 96, offline)
     assert Path("results/uci/96.csv").read_bytes() == SNAPSHOT.read_bytes()
     return json.loads(Path("results/uci/96.json").read_text())["message"]
 
@@ -80,7 +81,9 @@ def test_the_snapshot_has_the_donors_counts():
     assert counts == {("test", 0): 15, ("test", 1): 172, ("train", 0): 40, ("train", 1): 40}
 
 
-def test_a_good_reply(uci):
+def test_the_file_that_uci_serves_is_accepted(uci):
+    known = "4dd3afe8f35cc6b138153e9dff3c7e130a512de901adb92ecc4e7ab36c3d05e2"
+    assert (len(REAL), hashlib.sha256(REAL).hexdigest()) == (36_243, known)
     assert "267 rows match the snapshot" in fetched()
 
 
@@ -126,7 +129,30 @@ def test_add_keeps_a_snapshot_so_that_the_study_runs_offline(uci):
     main(["add", "--uci", "7"])
     dataset = read_population_file(Path("data/populations/uci7.yaml"))
     assert (dataset.uci, dataset.label, dataset.features) == (7, "diagnosis", ["F1R", "F2R"])
-    assert Plan([Path("config.yaml")], {"populations": ["uci7"]}).populations["uci7"]["rows"] == 267
+    assert planned(populations=["uci7"]).facts["uci7"].rows == 267
+
+
+def test_a_second_add_still_knows_the_other_targets(uci):
+    uci.table = SPECTF[["diagnosis", "F1R", "F2R"]].assign(stage=SPECTF.F3R % 2)
+    main(["add", "--uci", "7", "--label", "diagnosis"])
+    uci.fault = "502"
+    main(["add", "--uci", "7", "--label", "stage", "--name", "again"])
+    assert read_population_file(Path("data/populations/again.yaml")).features == ["F1R", "F2R"]
+
+
+def test_labels_spelt_like_missing_values_are_classes(uci):
+    uci.table = SPECTF[["F1R", "F2R"]].assign(diagnosis=SPECTF.diagnosis.map({0: "None", 1: "NA"}))
+    main(["add", "--uci", "7"])
+    assert read_population_file(Path("data/populations/uci7.yaml")).classes == ["NA", "None"]
+
+
+def test_the_advice_on_missing_values_can_be_followed(uci):
+    uci.table = SPECTF[["diagnosis", "F1R"]].assign(F2R=SPECTF.F2R.where(SPECTF.index != 3))
+    with pytest.raises(SystemExit, match=r"--exclude.*copy data/uci/7\.csv and add the copy"):
+        main(["add", "--uci", "7"])
+    assert len(pd.read_csv("data/uci/7.csv")) == 267
+    main(["add", "--uci", "7", "--exclude", "F2R"])
+    assert read_population_file(Path("data/populations/uci7.yaml")).features == ["F1R"]
 
 
 def test_add_says_when_uci_cannot_be_reached(uci):
@@ -140,13 +166,12 @@ def test_without_a_snapshot_the_download_is_used_and_nothing_stands_in(uci, stud
     dataset = {"uci": 7, "label": "diagnosis", "classes": [1, 0], "features": ["F1R", "F2R"]}
     study.write("data/populations/pair.yaml", {"dataset": dataset})
     with pytest.raises(InputError, match="offline is true, and there is no snapshot"):
-        Plan([Path("config.yaml")], {})
-    facts = Plan([Path("config.yaml")], {"offline": False}).populations["pair"]
-    recipe = {"uci": 7, "snapshot_sha256": None, "offline": False}
-    fetch.run(recipe)
-    estimate.run(facts)
+        planned()
+    kind, arguments = planned(offline=False).facts["pair"].kind, ([], "7.csv", "7.json", 7, False)
+    fetch.fetch(*arguments)
+    estimate.estimate("data/populations/pair.yaml", "7.csv", "pair.npz", kind)
     expected = SPECTF.groupby("diagnosis")[["F1R", "F2R"]].mean().to_numpy()[::-1]
-    assert load_population(facts).truth.means[0] == pytest.approx(expected)
+    assert load_population("pair.npz").truth.means[0] == pytest.approx(expected)
     uci.fault = "502"
     with pytest.raises(InputError, match="could not get data set 7"):
-        fetch.run(recipe)
+        fetch.fetch(*arguments)

@@ -8,12 +8,12 @@ from sklearn.covariance import oas
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from ldrlab.core import theorem
 from ldrlab.core.bayes import bayes_error
 from ldrlab.core.linalg import numerical_rank
 from ldrlab.core.moments import project, row_moments
-from ldrlab.methods import BUILT_IN, load_method
+from ldrlab.methods import METHODS, load_method
 from ldrlab.methods.sy_shrunk import shrink
+from ldrlab.results import theorem
 from tests import textbook
 from tests.samples import normal, one, random_moments, same_span, shipped
 
@@ -31,7 +31,7 @@ def mapped(moments, matrix, shift=0):
     return moments._replace(means=moments.means @ matrix.T + shift, covariances=covariances)
 
 
-@pytest.mark.parametrize("method", BUILT_IN)
+@pytest.mark.parametrize("method", METHODS.built_in)
 @pytest.mark.parametrize(("m", "p"), [(2, 4), (3, 5), (5, 3)])
 def test_a_batch_matches_the_definition(method, m, p):
     moments = random_moments(m, m, p, count=4)
@@ -77,7 +77,7 @@ def test_affine_invariance(method, seed):
     assert same_span(before[:, :2], matrix.T @ after[:, :2], 1e-5)
 
 
-@pytest.mark.parametrize("method", BUILT_IN)
+@pytest.mark.parametrize("method", METHODS.built_in)
 @given(seeds)
 def test_rotation_invariance(method, seed):
     moments, turn = random_moments(seed), ortho_group.rvs(5, random_state=seed % 2**32)

@@ -6,16 +6,17 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from ldrlab.plan.grid import defined_cells
-from ldrlab.plan.workflow import Plan
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from ldrlab.cli.init import init
+from ldrlab.io.tables import read_table
+from ldrlab.populations import load_population
 from ldrlab.results.errors import Errors
 from ldrlab.results.paper import claims, fidelity
 from ldrlab.results.paper.design import Comparability
-from tests.study import ROOT, Study
+from ldrlab.study import paths
+from tests.study import ROOT, Study, planned
 
 pytestmark = pytest.mark.xdist_group("paper")
 
@@ -28,10 +29,13 @@ def paper(tmp_path_factory):
     return study
 
 
-@pytest.fixture
-def settings(paper, monkeypatch):
-    monkeypatch.chdir(paper.folder)
-    return Plan([paper / "config.yaml"], {"offline": True}).study
+def published(name):
+    return read_table(ROOT / f"data/paper/{name}.csv")
+
+
+def comparability(paper, replicates):
+    populations = [load_population(str(f)) for f in (paper / "results/populations").iterdir()]
+    return Comparability(populations, published("fingerprints"), replicates)
 
 
 def test_every_cell_is_a_job_with_a_log(paper):
@@ -100,7 +104,9 @@ def test_the_papers_tables_and_figures_and_the_report_are_there(paper):
     assert len(page.encode()) < 10**7 and page.count("<img") == len(
         list(paper.folder.glob("results/figures/*.png"))
     )
-    assert "281 of 282 agree" in page and "Theorem 1" in page
+    assert (
+        "281 of 282 agree (24 of them" in page and "23 if its rows" in page and "Theorem 1" in page
+    )
 
 
 def test_all_44_features_are_ranked_and_the_papers_ten_marked(paper):
@@ -114,17 +120,20 @@ def test_all_44_features_are_ranked_and_the_papers_ten_marked(paper):
     assert past["j2"] == "" and "arbitrary" in past["note"]
 
 
-def test_the_checks_can_fail(paper, settings, monkeypatch):
-    check = Comparability(settings)
+def test_the_checks_can_fail(paper, monkeypatch):
+    monkeypatch.chdir(paper.folder)
+    check, cells = comparability(paper, 10_000), planned(offline=True).cells
     spectra = [row | {"mean": 1.1 * float(row["mean"])} for row in paper.table("singular_values")]
-    assert sum("differs" in row for row in fidelity.singular_values(spectra, check, 10_000)) > 200
+    judged = fidelity.singular_values(spectra, published("singular_values"), check)
+    assert sum("differs" in row for row in judged) > 200
     rates = [row | {"epmc": float(row["epmc"]) + 0.01} for row in paper.table("epmc")]
-    assert all("differs" in row for row in fidelity.error_rates(rates, check))
+    assert all(
+        "differs" in row for row in fidelity.error_rates(rates, published("reference_epmc"), check)
+    )
     read = Errors._read
     monkeypatch.setattr(Errors, "_read", lambda self, cell: 1 - read(self, cell))
-    assert all(
-        "fails" in row for row in claims.evaluate(Errors(settings), defined_cells(settings), check)
-    )
+    errors = Errors(dict(zip(cells, paths.stage_files(paths.CELL, cells), strict=True)))
+    assert all("fails" in row for row in claims.evaluate(errors, check))
 
 
 def test_a_changed_population_is_not_comparable_and_a_respelled_one_is(study):
@@ -148,7 +157,7 @@ def test_a_changed_population_is_not_comparable_and_a_respelled_one_is(study):
     }
 
 
-def test_fewer_replicates_are_not_comparable(settings):
-    check = Comparability(settings | {"replicates": 500})
+def test_fewer_replicates_are_not_comparable(paper):
+    check = comparability(paper, 500)
     assert "fewer replicates" in check.of_simulation("config1")
     assert check.of_parameters("config1") is None

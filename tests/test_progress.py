@@ -1,10 +1,15 @@
+import io
+import logging
 import os
 import pty
 import re
 import subprocess
 from contextlib import suppress
+from types import SimpleNamespace
 
-from snakemake_logger_plugin_ldrlab import progress_line
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from snakemake_logger_plugin_ldrlab import LogHandler, progress_line
 from tests.study import SNAKEMAKE, environment
 
 
@@ -24,3 +29,18 @@ def test_a_terminal_gets_one_bar_that_is_redrawn(study):
     os.close(ours)
     assert len(re.findall(rb"\r\x1b\[K\[#+\.+\] \d of 9 jobs done, about [\d:]+ left", shown)) == 8
     assert b"9 of 9 jobs done" in shown and b"localrule" not in shown
+
+
+def test_printing_commands_prints_no_none(study):
+    assert "None" not in study.run("populations", "-p").output
+
+
+def test_a_failed_submission_shows_the_clusters_reason_and_log(tmp_path):
+    (tmp_path / "slurm.log").write_text("oom-kill event")
+    handler = LogHandler(SimpleNamespace(stdout=False, dryrun=False, verbose=False), None)
+    handler.stream = io.StringIO()
+    job = {"rule_name": "cell", "log": [], "rule_msg": "SLURM-job '7' failed: TIMEOUT"}
+    handler.emit(logging.makeLogRecord({"event": LogEvent.JOB_ERROR, **job}))
+    group = {"groupid": "cells", "aux_logs": [tmp_path / "slurm.log"], "job_error_info": []}
+    handler.emit(logging.makeLogRecord({"event": LogEvent.GROUP_ERROR, **group}))
+    assert all(words in handler.stream.getvalue() for words in ("TIMEOUT", "oom-kill event"))

@@ -54,13 +54,13 @@ def test_text_comes_back_from_a_table_as_it_went_in(study):
     assert [row["text"] for row in read_table("texts")] == texts
 
 
-def test_figures_shrink_and_then_drop_out_to_keep_the_page_small(odd, monkeypatch):
-    monkeypatch.chdir(odd.folder)
+def test_figures_shrink_and_then_drop_out_to_keep_the_page_small(odd):
     names = ["errors_pair", "roc_pair", "features_pair"]
-    whole = sum(map(len, page._images(names, 10**7).values()))
-    smaller = page._images(names, whole - 1)
+    files = [odd / f"results/figures/{name}.png" for name in names]
+    whole = sum(map(len, page._images(files, 10**7).values()))
+    smaller = page._images(files, whole - 1)
     assert list(smaller) == names and sum(map(len, smaller.values())) < whole / 2
-    assert list(page._images(names, len(smaller[names[0]]))) == names[:1]
+    assert list(page._images(files, len(smaller[names[0]]))) == names[:1]
 
 
 def test_snakemakes_own_report_has_captions_and_categories(odd):

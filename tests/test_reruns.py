@@ -52,6 +52,10 @@ def simulated(run):
     return {rule: count for rule, count in run.jobs.items() if rule in SIMULATION}
 
 
+def listing(study):
+    return {file: file.stat().st_mtime_ns for file in (study / "results").rglob("*")}
+
+
 def rerun_cells(study, finished):
     return {cell for cell, _ in study.cell_times().items() - finished.cell_times().items()}
 
@@ -59,7 +63,9 @@ def rerun_cells(study, finished):
 def test_no_change_no_job(study):
     (study / "config.yaml").touch()
     (study / "data/populations/pair.yaml").touch()
-    study.run("--dry-run", "--config", "seed=1")
+    before = listing(study)
+    assert study.run("--dry-run", "--config", "seed=1").jobs["cell"] == 8
+    assert listing(study) == before
     run = study.run()
     assert run.jobs == {} and "Nothing to be done" in run.output
 
@@ -110,18 +116,32 @@ def test_an_edited_method_reruns_alone(study, finished, edit_source):
 
 
 def test_an_edited_engine_module_reruns_every_cell(study, edit_source):
-    assert study.run("cells", env=edit_source("stats/line.py", "# edited\n")).jobs["cell"] == 8
+    assert study.run("cells", env=edit_source("core/line.py", "# edited\n")).jobs["cell"] == 8
 
 
 @pytest.mark.parametrize(
     ("file", "rules"),
     [
-        ("figures/errors.py", {"error_figures"}),
-        ("figures/ldrlab.mplstyle", {"error_figures", "separability_figures"}),
+        ("results/figures/errors.py", {"error_figures"}),
+        ("results/figures/sheet.py", {"error_figures", "separability_figures"}),
     ],
 )
 def test_edited_plotting_reruns_no_cell(study, edit_source, file, rules):
     assert set(study.run(env=edit_source(file, "# edited\n")).jobs) == {*rules, "write_report"}
+
+
+def test_a_reworded_message_reruns_nothing(study, edit_source, tmp_path):
+    env = edit_source("errors.py", "# edited\n")
+    file = tmp_path / "ldrlab/src/ldrlab/populations/rows.py"
+    file.write_text(reworded := file.read_text().replace("none to test on", "no test rows"))
+    assert "no test rows" in reworded and study.run(env=env).jobs == {}
+
+
+def test_an_edited_check_reruns_the_checks(study, edit_source):
+    study.configure(populations=["config1"])
+    study.run("checks")
+    run = study.run("checks", env=edit_source("results/paper/fidelity.py", "# edited\n"))
+    assert run.jobs == {"check": 1}
 
 
 def test_a_new_seed_reruns_all_cells_and_no_fetch(study, finished):
@@ -144,9 +164,13 @@ def test_switching_offline_repeats_the_fetch_alone_and_hides_no_other_change(stu
     assert study.run(*dry, "seed=1").jobs["cell"] == 8
 
 
-def test_what_leaves_the_study_leaves_its_tables_and_figures(study):
+def test_a_run_deletes_its_own_leftovers_and_no_file_of_the_users(study):
     study.configure(populations=["pair"], dimensions=[1])
+    mine = ["results/tables/roc_mynotes.csv", "results/tables/table8.tex", "results/figures/a.png"]
+    for name in mine:
+        study.write(name, "mine")
     assert simulated(study.run()) == {}
+    assert all((study / name).read_text() == "mine" for name in mine)
     assert {(row["population"], row["r"]) for row in study.table("epmc")} == {
         ("pair", "1"),
         ("pair", "3"),
@@ -157,7 +181,7 @@ def test_what_leaves_the_study_leaves_its_tables_and_figures(study):
     ]
 
 
-@pytest.mark.parametrize("lost", [[".snakemake"], [".snakemake", ".stamps"]], ids=["some", "all"])
+@pytest.mark.parametrize("lost", [[".snakemake"], [".snakemake", ".receipts"]], ids=["some", "all"])
 def test_a_copy_without_hidden_folders_yields_no_stale_number(finished, tmp_path, lost):
     study = finished.copy(tmp_path / "bare", ignore=lost)
     study.configure(seed=1)

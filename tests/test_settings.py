@@ -1,26 +1,21 @@
 """Configs and population files."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ldrlab.plan.workflow import Plan
 
 from ldrlab.errors import InputError
-from ldrlab.io.population_file import read_population_file
+from ldrlab.io.population_file import NormalClasses, read_population_file
 from ldrlab.study.config import read_config
+from ldrlab.study.loading import load_study
 from tests.samples import shipped
-from tests.study import PAIR, ROOT, SMALL
+from tests.study import PAIR, ROOT, SMALL, planned
 
 CONFIG, POPULATION = Path("config.yaml"), Path("data/populations/pair.yaml")
-
-
-def plan(**overrides):
-    return Plan([CONFIG], overrides)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +44,7 @@ def plan(**overrides):
 def test_a_bad_config_names_its_file_and_key(study, change, message):
     study.configure(**change)
     with pytest.raises(InputError, match=f"^config.yaml: {message}"):
-        plan()
+        planned()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +67,7 @@ def test_a_bad_population_names_its_file_and_key(study, change, message):
     first, second = PAIR["classes"]
     study.write(POPULATION, {"classes": [first, second | change] if change else [first]})
     with pytest.raises(InputError, match=f"^{POPULATION}: classes.*{message}"):
-        plan()
+        planned()
 
 
 @pytest.mark.parametrize(("priors", "message"), [((0.5, 0.6), "add up to 1"), ((0, 1), "positive")])
@@ -80,7 +75,7 @@ def test_bad_priors(study, priors, message):
     classes = [c | {"prior": prior} for c, prior in zip(PAIR["classes"], priors, strict=True)]
     study.write(POPULATION, {"classes": classes})
     with pytest.raises(InputError, match=message):
-        plan()
+        planned()
 
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(
@@ -95,7 +90,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(
         ("seed: [1", "not valid YAML"),
         ("seed: 1\nseed: 2", "line 2: the key 'seed' appears twice"),
         ("seed: " + "[" * 500, "limit of 20 levels"),
-        ("seed: &a [*a]", "no finished anchor"),
+        ("seed: &a [*a]", "limit of 20 levels"),
         (LAUGHS, "aliases go past the limit"),
     ],
     ids=lambda value: value[:20],
@@ -103,7 +98,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(
 def test_bad_yaml(study, text, message):
     study.write(CONFIG, text)
     with pytest.raises(InputError, match=f"^config.yaml: .*{message}"):
-        plan()
+        planned()
 
 
 @pytest.mark.parametrize(
@@ -122,14 +117,14 @@ def test_snakemake_stops_with_one_message_before_any_job(study, file, text, argu
     assert not (study / "results/logs").exists()
 
 
-def test_spelling_a_setting_differently_changes_no_recipe(study):
-    before = plan().study
+def test_spelling_a_setting_differently_changes_nothing(study):
+    before = planned()
     lines = ["replicates: 4e1", "dimensions: [2.0, 1]", "offline: yes", "sample_sizes: ['12']"]
     study.write(
         CONFIG, "\ufeff" + "\r\n".join([*lines, "methods: [sy, be]", "populations: [pair]"])
     )
-    assert plan().study == before
-    assert plan(replicates=40.0).study == before
+    assert planned() == before
+    assert planned(replicates=40.0) == before
 
 
 def test_names_stay_as_typed_and_exponents_are_numbers(study):
@@ -139,6 +134,13 @@ def test_names_stay_as_typed_and_exponents_are_numbers(study):
     study.write(POPULATION, "\n".join(["classes:", *lines]))
     population = read_population_file(POPULATION)
     assert population.classes == ["no", "01", "null"] and population.truth.means[0, 0, 0] == 0.001
+
+
+def test_a_class_may_merge_in_another(study):
+    lines = ["- &a {name: a, mean: [0], covariance: [[4]]}", "- {<<: *a, name: b, mean: [1]}"]
+    study.write(POPULATION, "\n".join(["classes:", *lines]))
+    truth = read_population_file(POPULATION).truth
+    assert (truth.means.ravel().tolist(), truth.covariances.ravel().tolist()) == ([0, 1], [4, 4])
 
 
 def test_the_declared_matrices_are_the_papers():
@@ -154,9 +156,8 @@ def test_the_declared_matrices_are_the_papers():
 
 
 def test_the_shipped_configs_have_the_stated_cells(study):
-    assert len(Plan([ROOT / CONFIG], {}).cells) == 126
-    every = Plan([ROOT / CONFIG, ROOT / "configs/all_methods.yaml"], {}).study
-    assert (len(every["methods"]), every["sample_sizes"]) == (9, [15, 25, 50, 100])
+    assert len(load_study([ROOT / CONFIG], {}).cells) == 126
+    assert len(load_study([ROOT / CONFIG, ROOT / "configs/all_methods.yaml"], {}).cells) == 864
 
 
 WORDS = [
@@ -214,5 +215,6 @@ def test_any_input_gives_a_result_or_a_clear_error(study, data):
     except InputError as error:
         assert str(error).startswith("any.yaml: ") and "\n" not in str(error)
     else:
-        with suppress(AttributeError):  # only classes given by parameters have moments
+        assert isinstance(found, NormalClasses) == (original is PAIR)
+        if original is PAIR:
             assert (np.linalg.eigvalsh(found.truth.covariances) > 0).all()

@@ -102,7 +102,7 @@ class LinearReduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Reduce
 
     Attributes
     ----------
-    components_ : (n_components, n_features), a direction a row.
+    components_ : (n_components, n_features), one direction per row.
     singular_values_ : all those of the method's matrix; NaN if the method gives none.
     classes_, priors_ : the sorted labels, and their probabilities.
     """
@@ -139,7 +139,7 @@ class ReducedQDA(ClassifierMixin, _Reducer):
     ----------
     n_components_ : the r in use.
     cv_errors_ : with "auto", the error at r = 1, 2, …, with classes weighted by the priors.
-    components_ : (n_components_, n_features), a direction a row.
+    components_ : (n_components_, n_features), one direction per row.
     classes_, priors_ : the sorted labels, and their probabilities.
     """
 
@@ -170,7 +170,7 @@ class ReducedQDA(ClassifierMixin, _Reducer):
 
     def _cross_validate(self, method: Method, values: Array, labels: Array) -> Array:
         counts, p = np.bincount(labels), values.shape[1]
-        least = 2 if method.accepts_singular else p + 1  # training rows a class
+        least = 2 if method.accepts_singular else p + 1  # training rows per class
         check_class_sizes(counts, self._class_names(), 3, 'n_components="auto"')
         if (smallest := int(counts.min())) == least:
             name, least = self._class_names()[counts.argmin()], least - 1

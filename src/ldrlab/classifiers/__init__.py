@@ -1,4 +1,4 @@
-"""The classifiers, one a file. Each has `fit(moments)`, which gives a stack of quadratic rules."""
+"""The classifiers, one per file. Its `fit(moments)` gives a stack of quadratic rules."""
 
 from ldrlab.plugins import Folder
 

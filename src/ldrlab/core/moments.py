@@ -13,7 +13,7 @@ class Moments(NamedTuple):
     means: Array  # (R, m, p)
     covariances: Array  # (R, m, p, p), with divisor n - 1
     priors: Array  # (m,)
-    counts: Array  # (m,) training points a class; infinite for a population
+    counts: Array  # (m,) training observations per class; infinite for a population
 
 
 def population_moments(means: Array, covariances: Array, priors: Array) -> Moments:

@@ -1,4 +1,4 @@
-"""The reductions, one a file. This module loads one, and checks what it returns."""
+"""The reductions, one per file. This module loads one, and checks what it returns."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,7 +74,7 @@ class Method:
             if directions.ndim not in (1, 2) or len(directions) != p:
                 raise InputError(
                     f"returned directions of shape {directions.shape}; "
-                    f"expected {p} rows, one a feature, and a column for each direction"
+                    f"expected {p} rows, one per feature, and a column for each direction"
                 )
             each.append(directions.reshape(p, -1))
         width = min(directions.shape[1] for directions in each)

@@ -1,4 +1,4 @@
-"""Sliced inverse regression (Li 1991), with one slice a class."""
+"""Sliced inverse regression (Li 1991), with one slice per class."""
 
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, mean_directions, total

@@ -1,4 +1,4 @@
-"""One warm worker a core, each started when it is first needed.
+"""One warm worker per core, each started when it is first needed.
 
 ProcessPoolExecutor would import Snakemake into every worker, fail all jobs when one worker dies,
 and leave its workers running after `kill -9`.

@@ -1,4 +1,4 @@
-"""Colours and markers: one pair a method, throughout."""
+"""Colours and markers: one pair per method, throughout."""
 
 from itertools import cycle
 from typing import Any

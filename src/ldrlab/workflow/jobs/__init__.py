@@ -1,1 +1,1 @@
-"""One function a rule. Its arguments are the rule's named inputs, outputs and params."""
+"""One function per rule. Its arguments are the rule's named inputs, outputs and params."""
