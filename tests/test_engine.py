@@ -45,7 +45,7 @@ def test_conditional_errors_match_brute_force(name, method, r, most):
     truth = shipped(name)
     draws, directions, errors, _ = first_block(truth, 25, method, r)
     rng, misses = np.random.default_rng(0), []
-    standard = stats.qmc.MultivariateNormalQMC(np.zeros(r), rng=rng).random(2**15)
+    standard = stats.qmc.MultivariateNormalQMC(np.zeros(r), seed=rng).random(2**15)
     for k in range(50):
         basis = np.eye(10) if method is None else directions[k]
         sample = (

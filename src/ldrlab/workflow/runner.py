@@ -1,5 +1,6 @@
 """Between Snakemake's rules and their jobs: run one, and tell Snakemake which are stale."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -58,6 +59,7 @@ class Runner:
         STALE.mkdir(parents=True, exist_ok=True)
         if is_planning:
             STALE.touch()
+        gc.freeze()  # Snakemake's modules are no garbage, and searching them takes half a second
 
     def is_fresh(self, rule_name: str, wildcards: Named) -> bool:
         rule = getattr(self._rules, rule_name)
