@@ -21,6 +21,17 @@ methods: [sy, be, sir, save]
 # The dimensions r to reduce to. One above a method's limit is skipped.
 dimensions: [1, 2, 3]
 
+# The rules that follow each reduction. Also: linear, shrunk_quadratic, shrunk_linear.
+classifiers: [quadratic]
+
+# Classifiers that run in full dimension on the same samples: blend, logistic, svm,
+# forest, or a file of your own. They are slow, so lower `replicates` for them.
+baselines: []
+
+# true: divide each feature by its pooled standard deviation in the training sample,
+# before the reduction.
+standardize: false
+
 # true: never touch the network, and use the snapshots in data/uci.
 offline: false
 

@@ -98,14 +98,14 @@ def test_the_epmc_matches_a_simulation_with_real_training_points():
 @pytest.mark.parametrize("n", [3, 12])
 def test_draws_have_the_distribution_of_normal_samples(n):
     truth = random_moments(0, m=2)
-    sample = draw(population(truth), n, 20_000, np.random.default_rng(0)).moments
+    sample = draw(population(truth), np.array([7, n]), 20_000, np.random.default_rng(0)).moments
     a = np.arange(1.0, 6)
     variance = a @ truth.covariances[0, 1] @ a
     spread = (n - 1) * (a @ sample.covariances[:, 1] @ a) / variance
     centre = (sample.means[:, 1] - truth.means[0, 1]) @ a * np.sqrt(n / variance)
     assert stats.kstest(spread, stats.chi2(n - 1).cdf).pvalue > 0.001
     assert stats.kstest(centre, stats.norm.cdf).pvalue > 0.001
-    assert np.linalg.matrix_rank(sample.covariances[0, 0]) == min(n - 1, 5)
+    assert np.linalg.matrix_rank(sample.covariances[0, 1]) == min(n - 1, 5)
 
 
 # At the large n the samples barely differ, so errors of integration that moved together would show.
@@ -123,7 +123,7 @@ def test_held_out_errors_match_a_loop_and_all_methods_share_the_splits():
     truth, rows = row_moments(x, y, priors), (x, y)
     draws, directions, errors, _ = first_block(truth, 12, "save", 2, rows=rows)
     assert np.array_equal(draws.splits, first_block(truth, 12, "sy", 1, rows=rows)[0].splits)
-    for k, split in enumerate(draws.splits[:30]):
+    for k, split in enumerate(draws.splits[:30].reshape(30, 3, 12)):
         assert (y[split] == np.arange(3)[:, None]).all() and len(np.unique(split)) == 36
         sample = x[split].mean(axis=1), [np.cov(part.T) for part in x[split]], priors
         test = np.setdiff1d(np.arange(len(x)), split)
@@ -162,7 +162,9 @@ def test_a_split_with_a_constant_column_is_counted_as_singular():
     rng = np.random.default_rng(0)
     x, y = np.column_stack([rng.normal(size=60), np.arange(60) % 6 == 0]), np.arange(60) // 30
     draws, _, errors, singular = first_block(row_moments(x, y, np.full(2, 0.5)), 8, rows=(x, y))
-    assert np.array_equal(singular, (np.ptp(x[draws.splits, 1], axis=2) == 0).any(axis=1))
+    assert np.array_equal(
+        singular, (np.ptp(x[draws.splits.reshape(-1, 2, 8), 1], axis=2) == 0).any(axis=1)
+    )
     assert singular.any() and np.isfinite(errors).all()
 
 

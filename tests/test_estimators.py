@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from ldrlab import LinearReduction, ReducedQDA
+from ldrlab import BlendedQDA, LinearReduction, ReducedQDA
 from ldrlab.methods import METHODS
 from tests import textbook
 from tests.samples import same_span
@@ -108,3 +109,51 @@ def test_a_cell_job_imports_no_heavy_library():
     code = "import sys, ldrlab.workflow.jobs.simulate; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "numpy" in modules and not modules & {"sklearn", "pandas", "scipy", "matplotlib"}
+
+
+@pytest.mark.parametrize("model", [ReducedQDA("lda", 1), BlendedQDA()])
+def test_scores_keep_the_order_that_probabilities_lose(model):
+    y = np.arange(60) % 2
+    x = np.random.default_rng(0).normal(size=(60, 1)) + 4 * y[:, None]
+    far = np.linspace(20, 25, 6)[:, None]
+    odds, logs = model.fit(x, y).decision_function(far), model.predict_log_proba(far)
+    assert len(set(odds)) == 6 and odds == pytest.approx(logs[:, 1] - logs[:, 0])
+    assert model.decision_function(x) == pytest.approx(
+        special.logit(model.predict_proba(x)[:, 1]), abs=1e-4
+    )
+    odds = model.fit(X, Y).decision_function(X)
+    assert special.expit(odds) == pytest.approx(model.predict_proba(X))
+
+
+@pytest.mark.parametrize("model", [ReducedQDA("lda", 2), LinearReduction("lda", 2), BlendedQDA()])
+def test_a_failed_refit_leaves_the_fitted_model(model):
+    answer = getattr(model.fit(X, Y), "predict", None) or model.transform
+    before = answer(X)
+    with pytest.raises(ValueError, match="too few rows"):
+        model.fit(X.iloc[:, :3], ["rare", *["a", "b"] * 88, "a"])
+    assert list(model.classes_) == [0, 1, 2] and np.array_equal(answer(X), before)
+
+
+@pytest.mark.parametrize("method", ["sy_shrunk", "sy"])
+def test_with_every_direction_it_is_the_full_rule_in_any_units_and_order(method):
+    x = X.to_numpy()[:, :5]
+    expected = ReducedQDA("sy_whitened", 5).fit(x, Y).predict_proba(x)
+    for order in permutations(range(5)):
+        scaled = (x * np.logspace(-9, 9, 5))[:, order]
+        found = ReducedQDA(method, 5).fit(scaled, Y).predict_proba(scaled)
+        assert np.abs(found - expected).max() < 1e-5
+
+
+@pytest.mark.parametrize("model", [ReducedQDA(), BlendedQDA()])
+def test_enormous_values_are_refused_by_name(model):
+    with pytest.raises(ValueError, match=r"column 'proline' has an infinite or enormous value"):
+        model.fit(X * 1e100, Y)
+    with pytest.raises(ValueError, match=r"column 'ash' .* the limit is ±1e\+30"):
+        model.fit(X, Y).predict_proba(X.assign(ash=1e200))
+    assert np.isfinite(model.predict_proba(X.assign(ash=1e30))).all()
+
+
+def test_standardizing_removes_the_units():
+    model, scaled = ReducedQDA("sy_shrunk", 2, standardize=True), X * np.logspace(-6, 6, 13)
+    expected = model.fit(X, Y).predict_proba(X)
+    assert model.fit(scaled, Y).predict_proba(scaled) == pytest.approx(expected, abs=1e-8)

@@ -18,7 +18,7 @@ def test_a_stored_study_runs_unchanged_and_keeps_its_columns_and_numbers(name, t
     study.run("tables", "checks")
     tables = sorted((stored / "results/tables").glob("*.csv"))
     assert len(tables) >= 9
-    for file in tables:
+    for file in tables:  # new columns come last
         then, now = pd.read_csv(file), pd.read_csv(study / "results/tables" / file.name)
         pd.testing.assert_frame_equal(now.iloc[:, : then.shape[1]], then, atol=1e-4)
 

@@ -10,8 +10,20 @@ from tests.study import ROOT
 
 # Each may import itself and those before it.
 LAYERS = [
-    *("core", "errors", "layout", "plugins", "io", "methods", "fitting", "classifiers"),
-    *("populations", "simulation", "measures", "estimators", "study", "results", "cli", "workflow"),
+    *(
+        "core",
+        "errors",
+        "layout",
+        "plugins",
+        "io",
+        "methods",
+        "fitting",
+        "classifiers",
+        "blend",
+        "estimators",
+        "baselines",
+    ),
+    *("populations", "simulation", "measures", "study", "results", "cli", "workflow"),
 ]
 PARTS = sorted({file.relative_to(PACKAGE).parts[0] for file in PACKAGE.rglob("*.py")})
 

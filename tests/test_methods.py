@@ -11,8 +11,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from ldrlab.core.bayes import bayes_error
 from ldrlab.core.linalg import numerical_rank
 from ldrlab.core.moments import project, row_moments
+from ldrlab.core.shrinkage import shrunk
 from ldrlab.methods import METHODS, load_method
-from ldrlab.methods.sy_shrunk import shrink
 from ldrlab.results import theorem
 from tests import textbook
 from tests.samples import normal, one, random_moments, same_span, shipped
@@ -54,7 +54,7 @@ def test_lda_is_scikit_learns():
 def test_shrinkage_is_scikit_learns_where_their_dropped_terms_are_small():
     x = np.random.default_rng(0).standard_normal((30, 400)) * np.linspace(0.2, 3, 400)
     moments = normal([np.zeros(400)], [x.T @ x / 30])._replace(counts=np.array([31.0]))
-    assert shrink(moments)[0, 0] == pytest.approx(
+    assert shrunk(moments.covariances, moments.counts, np.ones((1, 400)))[0, 0] == pytest.approx(
         oas(x, assume_centered=True)[0], rel=0.03, abs=0.01
     )
 

@@ -39,7 +39,9 @@ def test_a_method_cannot_change_the_sample(study):
 
 def test_a_method_that_needs_a_sample_has_no_population_version(study):
     method(study, "return np.eye(10) * int(moments.counts[0])")
-    assert "OverflowError" in PopulationReduction("mine.py", shipped("config1")).obstacle(1)
+    assert "OverflowError" in PopulationReduction(
+        load_method("mine.py"), shipped("config1")
+    ).obstacle(1)
 
 
 def test_the_workflow_names_the_method_and_where_it_failed(study):

@@ -73,4 +73,4 @@ def test_the_summary_tells_of_a_missing_result_and_of_a_better_full_dimension(st
     study.configure(sample_sizes=[3, 200], dimensions=[1])
     output = study.run().output
     assert "pair has no result at n = 3: n ≤ p = 3" in output
-    assert re.search(r"n = 200: \w+, r = 1 \([\d.]+\)\*", output)
+    assert "pair, n = 200: no reduction beats the full dimension" in output

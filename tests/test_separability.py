@@ -7,6 +7,7 @@ from sklearn import metrics
 from sklearn.datasets import load_wine
 
 import ldrlab
+from ldrlab.methods import load_method
 from ldrlab.results.reduction import PopulationReduction
 from ldrlab.results.roc import score_curve
 from tests.samples import normal, one, random_moments, shipped
@@ -79,9 +80,11 @@ def test_j2_does_not_overflow_at_200_features(variance):
 
 
 def test_a_subspace_past_the_rank_or_at_a_tie_is_arbitrary():
-    reduction = PopulationReduction("sy", shipped("config2"))
+    reduction = PopulationReduction(load_method("sy"), shipped("config2"))
     assert reduction.obstacle(2) is None and "rank of 2" in reduction.obstacle(3)
-    tied = PopulationReduction("sy", normal([[0, 0], [0, 0]], [np.eye(2), 2 * np.eye(2)]))
+    tied = PopulationReduction(
+        load_method("sy"), normal([[0, 0], [0, 0]], [np.eye(2), 2 * np.eye(2)])
+    )
     assert "are equal" in tied.obstacle(1) and tied.obstacle(2) is None
 
 

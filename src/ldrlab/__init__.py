@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ldrlab.estimators import LinearReduction, ReducedQDA
+    from ldrlab.estimators import BlendedQDA, LinearReduction, ReducedQDA
     from ldrlab.measures import (
         normal_roc_area,
         roc_area,
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "BlendedQDA",
     "LinearReduction",
     "ReducedQDA",
     "normal_roc_area",

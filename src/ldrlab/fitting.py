@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from ldrlab.core.linalg import Array, stabilise
-from ldrlab.core.moments import Moments, project
+from ldrlab.core.moments import Moments, project, unit_scales
 from ldrlab.core.rule import Rule
 
 Fit = Callable[[Moments], Rule]
+UNEVEN = 1e3
 
 
 def prepare(sample: Moments) -> tuple[Moments, Array]:
@@ -21,6 +22,27 @@ def prepare(sample: Moments) -> tuple[Moments, Array]:
     return sample._replace(covariances=covariances), singular
 
 
-def fit_reduced(fit: Fit, sample: Moments, directions: Array | None) -> Rule:
-    """The rule on Fᵀx, for directions F (R, p, r). None is the full dimension."""
-    return fit(sample if directions is None else project(sample, directions))
+def _well_conditioned(sample: Moments, directions: Array) -> Array:
+    """The same subspaces, in a basis that rounding cannot collapse.
+
+    Where units differ widely, the largest feature can swamp every direction.
+    """
+    variances = np.einsum("rmii->ri", sample.covariances)
+    uneven = np.flatnonzero(variances.max(axis=1) > UNEVEN**2 * variances.min(axis=1))
+    if directions.shape[-1] == 1 or not len(uneven):
+        return directions
+    scales = unit_scales(sample)[uneven, :, None]
+    columns = directions[uneven] / scales
+    basis, triangle = np.linalg.qr(columns / (np.abs(columns).max(axis=1)[:, None] + 1e-300))
+    collapsed = np.linalg.svd(triangle, compute_uv=False)[:, -1] < 1 / UNEVEN
+    directions = directions.copy()
+    directions[uneven[collapsed]] = (basis * scales)[collapsed]
+    return directions
+
+
+def fit_reduced(fit: Fit, sample: Moments, directions: Array | None) -> tuple[Rule, Array | None]:
+    """The rule on Fᵀx, and F (R, p, r), which spans the directions. None is the full dimension."""
+    if directions is None:
+        return fit(sample), None
+    directions = _well_conditioned(sample, directions)
+    return fit(project(sample, directions)), directions

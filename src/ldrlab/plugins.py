@@ -61,3 +61,7 @@ class Folder:
             # Not imported: cached bytecode misses an edit of the same length within a second.
             exec(compile(file.read_bytes(), file, "exec"), vars(module))
         return module
+
+
+# Here, so that a study can name its baselines without importing scikit-learn.
+BASELINES = Folder("baselines", "baseline")

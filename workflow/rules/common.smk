@@ -1,6 +1,7 @@
 # What the rules share.
 
 import os
+import re
 
 from ldrlab.layout import BUNDLE
 from ldrlab.study import paths
@@ -37,7 +38,12 @@ SIMULATING = {
 
 def one_of(names):
     """A wildcard constraint."""
-    return "|".join(map(str, names)) or "(?!)"
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def stems(classifiers):
+    """A wildcard constraint: the cells of these classifiers."""
+    return one_of({cell.stem for cell in study.cells if cell.classifier in classifiers})
 
 
 def if_short(group):

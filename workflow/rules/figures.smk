@@ -12,6 +12,7 @@ rule error_figures:
         separability=paths.table("separability"),
     output:
         figures=figures("figure_errors", *map(paths.error_figure, NAMES)),
+        rivals=figures("figure_rivals", "classifiers") if study.design.has_rivals else [],
     log:
         "results/logs/error_figures.log",
     priority: 3
@@ -19,9 +20,7 @@ rule error_figures:
         **GATHERING,
     params:
         facts=study.populations,
-        sample_sizes=study.sample_sizes,
-        methods=study.method_names,
-        dimensions=study.dimensions,
+        design=study.design,
     run:
         call("error_figures.draw", input, output, params, log)
 

@@ -1,4 +1,4 @@
-# The simulation. A cell is one population, n, method and r, and one job.
+# The simulation. A cell is one population, n, method, r and classifier, and one job.
 # Later stages go first, which keeps Snakemake's list of waiting jobs short.
 
 
@@ -60,7 +60,9 @@ rule cell:
     output:
         cell=paths.CELL,
     log:
-        "results/logs/cells/{population}/n{n}/{method}/r{r}.log",
+        "results/logs/cells/{population}/n{n}/{method}/r{stem}.log",
+    wildcard_constraints:
+        stem=stems(study.classifier_names),
     priority: 3
     group:
         if_short("cells")
@@ -74,3 +76,29 @@ rule cell:
         replicates=study.replicates,
     run:
         call("simulate.write_cell", input, output, params, log)
+
+
+rule baseline:
+    """Find the error of a classifier that takes each sample's rows, in full dimension."""
+    input:
+        if_stale("baseline"),
+        population=paths.POPULATION,
+        draws=paths.DRAWS,
+    output:
+        cell=paths.CELL,
+    log:
+        "results/logs/cells/{population}/n{n}/{method}/r{stem}.log",
+    wildcard_constraints:
+        stem=stems(study.baseline_names),
+    priority: 3
+    group:
+        if_short("cells")
+    resources:
+        **SIMULATING,
+    params:
+        key=cell_key,
+        baseline=lambda wildcards: study.classifier(cell_key(wildcards).classifier),
+        seed=study.seed,
+        replicates=study.replicates,
+    run:
+        call("baseline.write", input, output, params, log)

@@ -114,6 +114,7 @@ if study.example:
         params:
             cell_keys=study.cells,
             replicates=study.replicates,
+            standardize=study.standardize,
         run:
             call("check.write", input, output, params, log)
 

@@ -114,3 +114,10 @@ def random_rotations(gaussian: Array) -> Array:
     """Uniformly distributed orthogonal matrices, from square standard normal ones."""
     q, r = np.linalg.qr(gaussian)
     return q * np.sign(np.diagonal(r, axis1=-2, axis2=-1))[..., None, :]
+
+
+def ridge(covariances: Array, share: Array | float) -> Array:
+    """Move each matrix by `share` toward the multiple of the identity that has its trace."""
+    p = covariances.shape[-1]
+    level = np.einsum("...ii->...", covariances)[..., None, None] / p
+    return (1 - share) * covariances + share * level * np.eye(p)

@@ -1,5 +1,6 @@
 """Class means and covariances, and what every method computes from them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,23 @@ def row_moments(values: Array, labels: Array, priors: Array) -> Moments:
             covariances[i] += centred.T @ centred / (counts[i] - 1)
         means[i] = origin + shift
     return Moments(means[None], covariances[None], priors, counts.astype(float))
+
+
+def sample_moments(
+    samples: Callable[[Array], Array], count: int, sizes: Array, truth: Moments
+) -> Moments:
+    """Of `count` samples. `samples` gives those that it is asked for, as (R, N, p) by class."""
+    m, p = truth.means.shape[1:]
+    means, covariances = np.empty((count, m, p)), np.empty((count, m, p, p))
+    pieces = min(count, 1 + count * sizes.sum() * p // 2**22)  # bounds the copies
+    for piece in np.array_split(np.arange(count), pieces):
+        for i, own in enumerate(np.split(samples(piece), sizes.cumsum()[:-1], axis=1)):
+            rows = own - own[:, :1]  # so that a constant column's variance is exactly zero
+            shift = rows.mean(axis=1, keepdims=True)
+            rows -= shift
+            means[piece, i] = (own[:, :1] + shift)[:, 0]
+            covariances[piece, i] = rows.mT @ rows / (sizes[i] - 1)
+    return Moments(means, covariances, truth.priors, 1.0 * sizes)
 
 
 def project(moments: Moments, directions: Array) -> Moments:
@@ -99,3 +117,23 @@ def mean_directions(moments: Moments, scatter: Array) -> tuple[Array, Array]:
     back = whitener(scatter)
     vectors, values = left_singular(back.mT @ between_root(moments))
     return back @ vectors, values**2
+
+
+def pooled(moments: Moments) -> Array:
+    """The classes' covariances, weighted by their degrees of freedom."""
+    if np.isinf(moments.counts).any():
+        return within(moments)
+    return within(moments._replace(priors=(moments.counts - 1) / (moments.counts - 1).sum()))
+
+
+def unit_scales(moments: Moments) -> Array:
+    """(R, p) factors for a pooled variance of 1; or a total one, where no class has any."""
+    variances = np.einsum("rii->ri", pooled(moments))
+    variances = np.where(variances > 0, variances, moments.priors @ centred_means(moments) ** 2)
+    return np.where(variances > 0, variances, 1) ** -0.5
+
+
+def rescaled(moments: Moments, scales: Array) -> Moments:
+    outer = scales[:, None, :, None] * scales[:, None, None, :]
+    means, covariances = moments.means * scales[:, None], moments.covariances * outer
+    return moments._replace(means=means, covariances=covariances)

@@ -29,10 +29,10 @@ def _class_error(rule: Rule, i: int, values: Array, members: Array, trained_on: 
 
 
 def held_out_error(
-    rule: Rule, values: Array, members: list[Array], splits: Array, priors: Array
+    rule: Rule, values: Array, members: list[Array], splits: list[Array], priors: Array
 ) -> Array:
-    """The classes' error rates outside `splits` (R, m, n), weighted by the priors."""
-    errors = np.zeros(len(splits))
+    """The classes' error rates outside their `splits` (R, n), weighted by the priors."""
+    errors = np.zeros(len(rule.maps))
     for i, prior in enumerate(priors):
-        errors += prior * _class_error(rule, i, values, members[i], splits[:, i])
+        errors += prior * _class_error(rule, i, values, members[i], splits[i])
     return errors

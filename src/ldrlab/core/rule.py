@@ -39,6 +39,13 @@ def scores(rule: Rule, points: Array) -> Array:
     return result
 
 
+def nested_scores(rule: Rule, priors: Array, points: Array) -> Array:
+    """For one rule of `fit_rule`, its scores (r, m, N) on the first 1, 2, …, r inputs alone."""
+    linear, shifts = rule.maps[0, ..., :-1], rule.maps[0, ..., -1:]
+    terms = (linear @ points.T + shifts) ** 2 - 2 * np.log(np.einsum("mii->mi", linear))[..., None]
+    return terms.cumsum(axis=1).swapaxes(0, 1) - 2 * np.log(priors)[:, None]
+
+
 def posteriors(class_scores: Array) -> Array:
     """Class probabilities from scores of shape (m, N)."""
     weights = np.exp((class_scores.min(axis=0) - class_scores) / 2)

@@ -31,6 +31,18 @@ def priors_or_shares(priors: ArrayLike | None, counts: Array) -> Array:
     return counts / counts.sum() if priors is None else checked_priors(priors, len(counts))
 
 
+def group_numbers(groups: ArrayLike | None, rows: int) -> Array:
+    """Each row's group, numbered from 0. Without groups, each row is its own."""
+    if groups is None:
+        return np.arange(rows)
+    given = np.asarray(groups)
+    if given.shape != (rows,):
+        raise InputError(f"groups must have one value for each of {rows} rows; got {given.shape}")
+    if len(missing := [i for i, g in enumerate(given.tolist()) if g is None or g != g]):
+        raise InputError(f"groups has a missing value at {missing[0]}")
+    return np.unique(given.astype(str), return_inverse=True)[1]
+
+
 def covariance_fault(matrix: Array) -> str | None:
     """Why a square matrix is no covariance, judged without regard to the features' units."""
     variances = np.diag(matrix)

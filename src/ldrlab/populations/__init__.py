@@ -20,12 +20,24 @@ class Draws(NamedTuple):
     """R training samples."""
 
     moments: Moments
-    splits: Array  # (R, m, n) row numbers; empty unless the samples are a data set's rows
+    splits: Array  # (R, ...): what else the kind needs to know a sample, such as its row numbers
 
 
 class Kind(Protocol):
-    def draw(self, population: "Population", n: int, count: int, rng: np.random.Generator) -> Draws:
-        """`count` training samples of n observations per class."""
+    def draw(
+        self, population: "Population", sizes: Array, count: int, rng: np.random.Generator
+    ) -> Draws:
+        """`count` training samples, with these numbers of observations per class."""
+
+    def training_rows(
+        self, population: "Population", draws: Draws, i: int, rng: np.random.Generator
+    ) -> Array:
+        """Sample i as rows (N, p), in the order of their classes."""
+
+    def test_rows(
+        self, population: "Population", draws: Draws, i: int, rng: np.random.Generator
+    ) -> list[Array]:
+        """For each class, rows on which to test a classifier that is no quadratic rule."""
 
     def errors(
         self,

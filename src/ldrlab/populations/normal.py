@@ -2,30 +2,60 @@
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, cholesky
+from ldrlab.core.linalg import Array, cholesky, eigen_descending, random_rotations
 from ldrlab.core.line import line_error
 from ldrlab.core.moments import Moments, project
 from ldrlab.core.normal_error import conditional_error
+from ldrlab.core.points import normal_points
 from ldrlab.core.rule import Rule
 from ldrlab.populations import Draws, Population
 
+TEST_POINTS = 1000  # per class
 
-def draw(population: Population, n: int, count: int, rng: np.random.Generator) -> Draws:
+
+def draw(population: Population, sizes: Array, count: int, rng: np.random.Generator) -> Draws:
     """x̄ᵢ and Sᵢ, by Bartlett's decomposition."""
-    truth = population.truth
+    truth, n = population.truth, sizes[:, None]
     m, p = truth.means.shape[1:]
     factors = cholesky(truth.covariances)
-    rank = min(p, n - 1)  # for n ≤ p the triangle loses its last columns
+    rank = min(p, n.max() - 1)
     rows, columns = np.tril_indices(p, -1, rank)
     diagonal = np.arange(rank)
+    freedom = n - 1 - diagonal
     bartlett = np.zeros((count, m, p, rank))
     bartlett[..., rows, columns] = rng.standard_normal((count, m, len(rows)))
-    bartlett[..., diagonal, diagonal] = np.sqrt(rng.chisquare(n - 1 - diagonal, (count, m, rank)))
-    roots = factors / np.sqrt(n - 1) @ bartlett
+    squares = rng.chisquare(np.maximum(freedom, 1), (count, m, rank))
+    bartlett[..., diagonal, diagonal] = np.sqrt(squares)
+    if freedom.min() < 1:  # for n ≤ p the triangle loses its last columns
+        bartlett *= (freedom > 0)[:, None]
+    roots = factors / np.sqrt(n - 1)[..., None] @ bartlett
     noise = (factors @ rng.standard_normal((count, m, p, 1)))[..., 0]
     means = truth.means + noise / np.sqrt(n)
-    moments = Moments(means, roots @ roots.mT.copy(), truth.priors, np.full(m, float(n)))
+    moments = Moments(means, roots @ roots.mT.copy(), truth.priors, 1.0 * sizes)
     return Draws(moments, np.empty(0, dtype=np.int32))
+
+
+def training_rows(population: Population, draws: Draws, i: int, rng: np.random.Generator) -> Array:
+    """Rows with exactly the sample's moments. Given those, normal rows are a random rotation."""
+    means, covariances, _, sizes = draws.moments
+    rows = []
+    for mean, covariance, n in zip(means[i], covariances[i], sizes.astype(int), strict=True):
+        scales, rank = np.sqrt(np.diag(covariance)), min(len(mean), n - 1)
+        vectors, values = eigen_descending(covariance / scales / scales[:, None])
+        gaussian = rng.standard_normal((n, rank))
+        turn = random_rotations(gaussian - gaussian.mean(axis=0))
+        rows.append(mean + turn @ (vectors * np.sqrt((n - 1) * values))[:, :rank].T * scales)
+    return np.vstack(rows)
+
+
+def test_rows(
+    population: Population, draws: Draws, i: int, rng: np.random.Generator
+) -> list[Array]:
+    means, factors = population.truth.means[0], cholesky(population.truth.covariances)[0]
+    return [
+        mean + normal_points(len(mean), TEST_POINTS, rng) @ factor.T
+        for mean, factor in zip(means, factors, strict=True)
+    ]
 
 
 def errors(

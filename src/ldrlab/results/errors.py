@@ -47,18 +47,18 @@ class Errors:
         return sorted(cells, key=lambda cell: round(self.epmc(cell) / ROUNDING))
 
     def pairs(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, CellKey]]:
-        """Cells with the same r, and each method's best with every other."""
-        best = {cell.method: cell for cell in reversed(self.ranked(cells))}
+        """Cells with the same r, and the best r of each method and classifier with every other."""
+        best = {*{(c.method, c.classifier): c for c in reversed(self.ranked(cells))}.values()}
         for a, b in combinations(cells, 2):
-            if a.r == b.r or a == best[a.method] or b == best[b.method]:
+            if a.r == b.r or a in best or b in best:
                 yield b, a
 
     def contenders(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, str, Difference]]:
-        """The best reduction, those that cannot be told from it, and the full dimension."""
+        """The best reduction, those that cannot be told from it, and all in full dimension."""
         reductions = self.ranked([cell for cell in cells if cell.method != FULL])
         best = (reductions or cells)[0]
         for cell in reductions:
             if not (behind := self.difference(cell, best)).is_clear:
                 yield cell, "best" if cell == best else "tied", behind
-        if cells[0].method == FULL:
-            yield cells[0], "baseline", self.difference(cells[0], best)
+        for cell in (cell for cell in cells if cell.method == FULL):
+            yield cell, "baseline", self.difference(cell, best)

@@ -5,18 +5,18 @@ import numpy as np
 from ldrlab.core.linalg import Array, numerical_rank
 from ldrlab.core.moments import Moments, project
 from ldrlab.errors import InputError
-from ldrlab.methods import load_method
+from ldrlab.methods import Method
 
 TIE = 1e-9  # relative, between neighbouring singular values
 
 
 class PopulationReduction:
-    def __init__(self, method_entry: str, truth: Moments) -> None:
+    def __init__(self, method: Method, truth: Moments) -> None:
         self.truth = truth
         self.rank: int | None = None
         self.failure: str | None = None
         try:
-            self.directions, spectra = load_method(method_entry).reduce(truth)
+            self.directions, spectra = method.reduce(truth)
         except InputError as error:  # a method may need a sample, and still run in every cell
             self.failure = f"the method has no population version: {error}"
             return

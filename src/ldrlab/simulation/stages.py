@@ -4,7 +4,7 @@ The first two files hold only the blocks that fit a fixed size. A later stage
 computes the others again from their seeds, to the same bits.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -45,11 +45,11 @@ def _block(simulation: Simulation, stored: Archive, number: int) -> Block:
     if f"means/{number}" not in stored:
         return simulation.draw(number)
     means, triangles, splits, singular = (stored[f"{name}/{number}"] for name in PARTS)
-    m, p = means.shape[1:]
+    p = means.shape[-1]
     high, low = np.maximum(*np.indices((p, p))), np.minimum(*np.indices((p, p)))
     covariances = triangles.take(high * (high + 1) // 2 + low, axis=-1)
     moments = Moments(
-        means, covariances, simulation.population.truth.priors, np.full(m, 1.0 * simulation.n)
+        means, covariances, simulation.population.truth.priors, 1.0 * simulation.sizes
     )
     return Block(number, Draws(moments, splits), singular)
 
@@ -87,6 +87,14 @@ def directions(simulation: Simulation, stored: Archive, method: Method) -> Array
     yield "spectrum_sd", np.sqrt(np.maximum(second - first**2 / count, 0) / (count - 1))
 
 
+def errors(
+    simulation: Simulation, stored: Archive, of: Callable[[Block], tuple[Array, Array]]
+) -> Arrays:
+    """A cell's arrays. `of` gives a block's errors, and which replicates were singular."""
+    results = map(of, _blocks(simulation, stored))
+    return zip(("error", "singular"), map(np.concatenate, zip(*results, strict=True)), strict=True)
+
+
 def cell(
     simulation: Simulation,
     stored: Archive,
@@ -95,12 +103,13 @@ def cell(
     fit: Fit,
 ) -> Arrays:
     """`reduction` is a method with its stored directions, or None for the full dimension."""
-    results = []
-    for block in _blocks(simulation, stored):
+
+    def of(block: Block) -> tuple[Array, Array]:
         found = None
         if reduction:
             (method, archive), name = reduction, f"directions/{block.number}"
             kept = r <= STORED_DIMENSIONS and name in archive
             found = (archive[name] if kept else method.reduce(block.draws.moments)[0])[..., :r]
-        results.append(simulation.errors(block, fit, found))
-    return zip(("error", "singular"), map(np.concatenate, zip(*results, strict=True)), strict=True)
+        return simulation.errors(block, fit, found)
+
+    return errors(simulation, stored, of)

@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ldrlab.classifiers import CLASSIFIERS
 from ldrlab.errors import InputError, suggestion
 from ldrlab.io import limits
 from ldrlab.io.matrices import read_covariance, read_vector
 from ldrlab.io.yamlfile import Node, read_yaml
 from ldrlab.layout import BUNDLE
 from ldrlab.methods import METHODS
-from ldrlab.study.keys import FULL
+from ldrlab.plugins import BASELINES, Folder
+from ldrlab.study.keys import FULL, QUADRATIC
 from ldrlab.study.paths import PAPER_METHODS, population_file
 from ldrlab.study.study import Matrix, Teaching
 
 LISTS = ("populations", "sample_sizes", "methods", "dimensions")
-DEFAULTS = {"seed": "2015", "replicates": "10000", "offline": "false", "teaching": "false"}
+DEFAULTS = {
+    **{"seed": "2015", "replicates": "10000", "classifiers": [QUADRATIC], "baselines": []},
+    **dict.fromkeys(("offline", "teaching", "standardize"), "false"),
+}
 TEACHING = ("means", "wide_covariances", "tight_covariances", "separations", "points")
 # Names end up in paths, so they are kept plain.
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
@@ -32,6 +37,9 @@ class Config:
     sample_sizes: tuple[int, ...]
     methods: list[str]
     dimensions: tuple[int, ...]
+    classifiers: list[str]
+    baselines: list[str]
+    standardize: bool
     offline: bool
     teaching: Teaching | None
 
@@ -49,19 +57,30 @@ def _population(node: Node) -> str:
     return name
 
 
-def _method_name(node: Node) -> str:
+def _name(node: Node, folder: Folder, taken: Sequence[str]) -> str:
+    """The name of a built-in entry, or of a user's file."""
     entry = node.text()
-    if entry == FULL:
-        node.fail("the full dimension always runs; leave 'full' out")
     try:
-        name = METHODS.file(entry).stem
+        name = folder.file(entry).stem
     except InputError as error:
         node.fail(str(error))
-    if name != entry and name in (FULL, *PAPER_METHODS):
-        node.fail(f"rename {entry}: a method is named after its file, and {name!r} is taken")
+    if name != entry and name in taken:
+        node.fail(f"rename {entry}: a {folder.noun} is named after its file, and {name!r} is taken")
     if not re.fullmatch(NAME, name):
         node.fail(f"rename {entry}: {NAME_RULE}")
     return name
+
+
+def _method_name(node: Node) -> str:
+    if node.text().lower() in (FULL, "qda"):
+        node.fail(f"QDA in full dimension always runs, as {FULL!r}; leave {node.text()!r} out")
+    return _name(node, METHODS, (FULL, *PAPER_METHODS))
+
+
+def _classifier(node: Node) -> str:
+    if node.text() in BASELINES.built_in or node.text().endswith(".py"):
+        node.fail(f"{node.text()!r} takes no reduction, so list it under `baselines`")
+    return _name(node, CLASSIFIERS, ())
 
 
 def _integers(node: Node, least: int, most: int) -> tuple[int, ...]:
@@ -111,6 +130,9 @@ def read_config(files: Sequence[Path], overrides: Mapping[str, object]) -> Confi
 
     populations, methods = fields["populations"], fields["methods"]
     methods.distinct([_method_name(item) for item in methods.items(limits.METHODS)])
+    classifiers = fields["classifiers"]
+    baselines = [] if fields["baselines"].value == [] else fields["baselines"].items(limits.METHODS)
+    fields["baselines"].distinct([_name(b, BASELINES, CLASSIFIERS.built_in) for b in baselines])
     return Config(
         seed=fields["seed"].integer(0, 2**53 - 1),
         replicates=fields["replicates"].integer(2, limits.REPLICATES),
@@ -120,6 +142,9 @@ def read_config(files: Sequence[Path], overrides: Mapping[str, object]) -> Confi
         sample_sizes=_integers(fields["sample_sizes"], 2, limits.SAMPLE_SIZE),
         methods=methods.texts(limits.METHODS),
         dimensions=_integers(fields["dimensions"], 1, limits.FEATURES),
+        classifiers=classifiers.distinct([*map(_classifier, classifiers.items())]),
+        baselines=[item.text() for item in baselines],
+        standardize=fields["standardize"].flag(),
         offline=fields["offline"].flag(),
         teaching=_teaching(teaching) if teach else None,
     )

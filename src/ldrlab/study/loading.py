@@ -1,9 +1,9 @@
 """Check a study's config, populations and methods, and work out its cells."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, product
+from itertools import islice
 from pathlib import Path
 
 from ldrlab.classifiers import CLASSIFIERS
@@ -12,19 +12,20 @@ from ldrlab.io import limits
 from ldrlab.io.archive import Archive
 from ldrlab.io.checksum import checksum
 from ldrlab.io.population_file import Dataset, read_population_file
-from ldrlab.methods import METHODS, Method, load_method
-from ldrlab.plugins import Folder
+from ldrlab.methods import METHODS, Value
+from ldrlab.plugins import BASELINES, Folder
 from ldrlab.populations import KINDS
 from ldrlab.study import paths
 from ldrlab.study.code import code_digest
-from ldrlab.study.config import Config, read_config
-from ldrlab.study.keys import FULL, QUADRATIC, CellKey, Plugin
+from ldrlab.study.config import read_config
+from ldrlab.study.grid import grid
+from ldrlab.study.keys import Plugin
 from ldrlab.study.study import PopulationFacts, Study
 
 
-def _plugin(folder: Folder, entry: str) -> Plugin:
+def _plugin(folder: Folder, entry: str, **parameters: Value) -> Plugin:
     file = folder.file(entry)
-    return Plugin(file.stem, entry, code_digest(file))
+    return Plugin(file.stem, entry, code_digest(file), tuple(sorted(parameters.items())))
 
 
 def _row_counts(name: str, dataset: Dataset, data: Path) -> list[int]:
@@ -65,37 +66,10 @@ def _population(name: str, offline: bool) -> PopulationFacts:
     )
 
 
-def _obstacle(facts: PopulationFacts, cell: CellKey, method: Method | None) -> str | None:
-    """Why a cell is undefined, if it is."""
-    n, r, p, smallest = cell.n, cell.r, facts.p, facts.smallest_class
-    if method:
-        with prefixed(f"method {method.name}"):
-            largest = method.largest_r(facts.m, p)
-        if r > largest:
-            return f"r is above the method's limit of {largest} for m = {facts.m}, p = {p}"
-    if facts.evaluation == "rows" and smallest is not None and n >= smallest:
-        return f"the smallest class has {smallest} rows, so n = {n} leaves none to test on"
-    if n <= p and not (method and method.accepts_singular):
-        return f"n ≤ p = {p}, so the sample covariances are singular"
-    if n <= r:
-        return "n ≤ r, so the reduced sample covariances are singular"
-    return None
-
-
-def _grid(
-    config: Config, populations: Sequence[PopulationFacts], methods: Sequence[Method]
-) -> Iterator[tuple[CellKey, str | None]]:
-    """Every cell, in the tables' order, with the reason if it is skipped."""
-    for facts, n in product(populations, config.sample_sizes):
-        for method, r in [(None, facts.p), *product(methods, config.dimensions)]:
-            cell = CellKey(facts.population, n, method.name if method else FULL, r)
-            yield cell, _obstacle(facts, cell, method)
-
-
 def _check_size(study: Study) -> None:
     if len(study.cells) > limits.CELLS or len(study.cells + study.skipped) > 10 * limits.CELLS:
         raise InputError(
-            "populations × sample_sizes × methods × dimensions "
+            "populations × sample_sizes × methods × dimensions × classifiers "
             f"goes past the limit of {limits.CELLS:,} cells"
         )
     if not study.cells:
@@ -105,10 +79,11 @@ def _check_size(study: Study) -> None:
         )
     for cell in study.cells:
         facts = study.facts[cell.population]
-        if facts.evaluation == "rows" and facts.m * cell.n > limits.TRAINING_ROWS:
+        needs_rows = facts.evaluation != "normal" or cell.classifier in study.baseline_names
+        if needs_rows and facts.m * cell.n > limits.TRAINING_ROWS:
             raise InputError(
                 f"sample_sizes: {cell.population} would train on {facts.m * cell.n:,} rows; "
-                f"with `evaluation: rows` the limit is {limits.TRAINING_ROWS:,}"
+                f"where samples are rows, the limit is {limits.TRAINING_ROWS:,}"
             )
 
 
@@ -116,11 +91,16 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
     """Later files win over earlier ones, and `overrides` over all."""
     config = read_config(files, overrides)
     populations = tuple(_population(name, config.offline) for name in config.populations)
-    methods = []
-    for entry in config.methods:
-        with prefixed(f"method {entry}"):
-            methods.append(load_method(entry))
-    grid = list(islice(_grid(config, populations, methods), 10 * limits.CELLS + 1))
+    common = {"standardize": True} if config.standardize else {}
+    methods, loaded = tuple(_plugin(METHODS, entry, **common) for entry in config.methods), {}
+    for method in methods:
+        with prefixed(f"method {method.entry}"):
+            loaded[method.name] = method.load()
+    for entry in set(config.baselines) - set(BASELINES.built_in):
+        from ldrlab.baselines import load_baseline  # scikit-learn is slow to import
+
+        with prefixed(f"baseline {entry}"):
+            load_baseline(entry)
     has_paper = any(name in paths.PAPER_TABLES for name in config.populations)
     study = Study(
         seed=config.seed,
@@ -129,13 +109,16 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
         teaching=config.teaching,
         populations=populations,
         sample_sizes=config.sample_sizes,
-        methods=tuple(_plugin(METHODS, entry) for entry in config.methods),
+        methods=methods,
         dimensions=config.dimensions,
-        classifiers=(_plugin(CLASSIFIERS, QUADRATIC),),
-        cells=tuple(cell for cell, why in grid if not why),
-        skipped=tuple((cell, why) for cell, why in grid if why),
+        classifiers=tuple(_plugin(CLASSIFIERS, entry) for entry in config.classifiers),
+        baselines=tuple(_plugin(BASELINES, entry) for entry in config.baselines),
+        standardize=config.standardize,
         example=_population(paths.EXAMPLE, config.offline) if has_paper else None,
     )
+    every = list(islice(grid(study, loaded), 10 * limits.CELLS + 1))
+    cells, skipped = (c for c, why in every if not why), ((c, why) for c, why in every if why)
+    study = replace(study, cells=tuple(cells), skipped=tuple(skipped))
     with prefixed(files[-1]):
         _check_size(study)
     return study

@@ -11,7 +11,7 @@ FETCHED_RECORD = "results/uci/{uci}.json"
 POPULATION = "results/populations/{population}.npz"
 DRAWS = "results/draws/{population}/n{n}.npz"
 DIRECTIONS = "results/directions/{population}/n{n}/{method}.npz"
-CELL = "results/cells/{population}/n{n}/{method}/r{r}.npz"
+CELL = "results/cells/{population}/n{n}/{method}/r{stem}.npz"  # 2, or 2.linear
 REPORT = "results/report.html"
 SUMMARY = "results/summary.txt"
 
@@ -36,7 +36,7 @@ def snapshot_file(uci: int) -> Path:
 
 
 def stage_files(pattern: str, cells: Iterable[CellKey]) -> list[str]:
-    return list(dict.fromkeys(pattern.format(**cell._asdict()) for cell in cells))
+    return list(dict.fromkeys(pattern.format(**cell._asdict(), stem=cell.stem) for cell in cells))
 
 
 def table(name: str, extension: str = "csv") -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ldrlab.study.keys import CellKey, Plugin
+from ldrlab.study.keys import QUADRATIC, CellKey, Plugin
 
 Matrix = tuple[tuple[float, ...], ...]
 
@@ -42,6 +42,22 @@ class PopulationFacts:
 
 
 @dataclass(frozen=True)
+class Design:
+    """The names on a study's axes."""
+
+    sample_sizes: tuple[int, ...]
+    methods: tuple[str, ...]
+    dimensions: tuple[int, ...]
+    classifiers: tuple[str, ...]
+    baselines: tuple[str, ...]
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether there is more than the paper's one classifier."""
+        return self.classifiers != (QUADRATIC,) or bool(self.baselines)
+
+
+@dataclass(frozen=True)
 class Study:
     seed: int
     replicates: int
@@ -52,9 +68,11 @@ class Study:
     methods: tuple[Plugin, ...]
     dimensions: tuple[int, ...]
     classifiers: tuple[Plugin, ...]
-    cells: tuple[CellKey, ...]  # in the tables' order
-    skipped: tuple[tuple[CellKey, str], ...]  # with the reason
+    baselines: tuple[Plugin, ...]
+    standardize: bool
     example: PopulationFacts | None  # for Figures 1 and 2, if it has any of the paper's
+    cells: tuple[CellKey, ...] = ()  # in the tables' order
+    skipped: tuple[tuple[CellKey, str], ...] = ()  # with the reason
 
     @cached_property
     def facts(self) -> dict[str, PopulationFacts]:
@@ -68,9 +86,23 @@ class Study:
     def method_names(self) -> tuple[str, ...]:
         return tuple(method.name for method in self.methods)
 
+    @property
+    def design(self) -> Design:
+        names = self.classifier_names, self.baseline_names
+        return Design(self.sample_sizes, self.method_names, self.dimensions, *names)
+
     def method(self, name: str) -> Plugin | None:
         """None for the full dimension."""
         return next((method for method in self.methods if method.name == name), None)
 
     def classifier(self, name: str) -> Plugin:
-        return next(classifier for classifier in self.classifiers if classifier.name == name)
+        """Or a baseline."""
+        return next(found for found in (*self.classifiers, *self.baselines) if found.name == name)
+
+    @property
+    def classifier_names(self) -> tuple[str, ...]:
+        return tuple(classifier.name for classifier in self.classifiers)
+
+    @property
+    def baseline_names(self) -> tuple[str, ...]:
+        return tuple(baseline.name for baseline in self.baselines)

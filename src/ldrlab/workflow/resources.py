@@ -14,15 +14,17 @@ def minutes(seconds: float) -> int:
     return 1 + math.ceil(seconds / 60)  # one more for starting up
 
 
-def simulation_seconds(study: Study, population: str, n: str, r: str = "1", **_: str) -> float:
+def simulation_seconds(study: Study, population: str, n: str, stem: str = "1", **_: str) -> float:
     """For any stage, given its wildcards: a cell may have to repeat the draws and directions."""
     facts = study.facts[population]
-    m, p = facts.m, facts.p
+    m, p, (r, _dot, classifier) = facts.m, facts.p, stem.partition(".")
     operations = 20 * m * m * p**3 + 10**5
     if facts.evaluation == "rows":
         operations += m * int(n) * p * p + (facts.rows or 10**5) * m * int(r) * (p + 10)
     else:
         operations += 200 * m * m * (int(r) + 2) ** 2
+    if classifier in study.baseline_names:
+        operations += 5 * 10**8 + 10**4 * m * int(n) * p
     return study.replicates * operations / OPERATIONS_PER_SECOND
 
 

@@ -1,19 +1,30 @@
-"""A population's error rates: a panel for each n."""
+"""A population's error rates: a panel for each n and classifier."""
+
+from itertools import product
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ldrlab.io.tables import Row, column, select
 from ldrlab.results.figures.sheet import Sheet
-from ldrlab.results.figures.style import BAYES_LINE, FULL_LINE, Styles, dodges
-from ldrlab.study.keys import FULL
+from ldrlab.results.figures.style import (
+    BAYES_LINE,
+    FULL_LINE,
+    Styles,
+    baseline_styles,
+    dodges,
+    method_styles,
+)
+from ldrlab.study.keys import FULL, QUADRATIC
 from ldrlab.study.paths import display_name
-from ldrlab.study.study import PopulationFacts
+from ldrlab.study.study import Design, PopulationFacts
 
 MOST_PANELS = 24
 
 
-def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -> None:
+def _panel(
+    axes: Axes, rows: list[Row], styles: Styles, lines: Styles, dimensions: list[int]
+) -> None:
     for (method, style), dodge in zip(styles.items(), dodges(len(styles), 0.8), strict=True):
         cells = select(rows, method=method)
         x = [dimensions.index(int(cell["r"])) + dodge for cell in cells]
@@ -23,8 +34,8 @@ def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -
         axes.vlines(x, column(cells, "q25"), column(cells, "q75"), **bar)
         size = min(5, 1 + 130 / crowd)
         axes.plot(x, column(cells, "epmc"), linestyle="", mec="black", mew=0.4, ms=size, **style)
-    for full in column(select(rows, method=FULL), "epmc"):
-        axes.axhline(full, zorder=1, **FULL_LINE)
+    for full in select(rows, method=FULL):
+        axes.axhline(float(full["epmc"]), zorder=1, **lines.get(full["classifier"], FULL_LINE))
     if not rows:
         axes.text(0.5, 0.7, "every cell is skipped", ha="center", transform=axes.transAxes)
     step = 1 + len(dimensions) // 16
@@ -36,30 +47,31 @@ def _panel(axes: Axes, rows: list[Row], styles: Styles, dimensions: list[int]) -
 
 
 def error_figure(
-    facts: PopulationFacts,
-    rows: list[Row],
-    bpmc: float,
-    styles: Styles,
-    sample_sizes: tuple[int, ...],
-    all_dimensions: tuple[int, ...],
+    facts: PopulationFacts, rows: list[Row], bpmc: float | None, design: Design
 ) -> Sheet:
-    sizes = sample_sizes[:MOST_PANELS]
-    dimensions = [r for r in all_dimensions if r <= facts.p] or list(all_dimensions)
+    every = list(product(design.sample_sizes, design.classifiers))
+    panels, styles = every[:MOST_PANELS], method_styles(design.methods)
+    dimensions = [r for r in design.dimensions if r <= facts.p] or list(design.dimensions)
+    lines = baseline_styles(design.baselines)
     legend = {display_name(name): style | {"linestyle": ""} for name, style in styles.items()}
-    on_rows = facts.evaluation == "rows"
-    legend[f"Full dimension, p = {facts.p}"] = FULL_LINE
-    legend["Bayes error, if normal" if on_rows else "Bayes error"] = BAYES_LINE
+    legend |= {f"Full dimension, p = {facts.p}": FULL_LINE} | lines
+    legend |= {} if bpmc is None else {"Bayes error": BAYES_LINE}
     title = f"{facts.population}: mean error, with the middle 50% and 90% of training samples"
-    if len(sizes) < len(sample_sizes):
-        title += f" (the first {MOST_PANELS} sample sizes)"
-    sheet = Sheet(title, len(sizes), legend, columns=2, gap=0.45)
-    values = [bpmc, *(x for name in ("q05", "epmc", "q95") for x in column(rows, name))]
+    if len(panels) < len(every):
+        title += f" (the first {MOST_PANELS} panels)"
+    sheet = Sheet(title, len(panels), legend, columns=2, gap=0.45)
+    values = [x for name in ("q05", "epmc", "q95") for x in column(rows, name)]
+    values += [bpmc or 0] if bpmc is not None or not values else []
     margin = max(0.05 * (max(values) - min(values)), 0.005)
-    for axes, n in zip(sheet.axes, sizes, strict=True):
-        _panel(axes, select(rows, n=n), styles, dimensions)
+    for axes, (n, classifier) in zip(sheet.axes, panels, strict=True):
+        own = [row for row in select(rows, n=n) if row["classifier"] in (classifier, *lines)]
+        _panel(axes, own, styles, lines, dimensions)
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
-        axes.axhline(bpmc, **BAYES_LINE)
-        axes.set(title=f"n = {n}", ylim=(min(values) - margin, max(values) + margin))
+        if bpmc is not None:
+            axes.axhline(bpmc, **BAYES_LINE)
+        rule = "" if design.classifiers == (QUADRATIC,) else f", {classifier} rule"
+        axes.set(title=f"n = {n}{rule}", ylim=(min(values) - margin, max(values) + margin))
+    on_rows = facts.evaluation == "rows"
     for axes in sheet.axes[::2]:
         axes.set_ylabel("Error on held-out rows" if on_rows else "Conditional error")
     return sheet

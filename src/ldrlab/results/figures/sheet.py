@@ -67,6 +67,7 @@ class Sheet:
         height: float = 2.3,
         below: float = 0.45,
         gap: float = 0.6,
+        left: float = LEFT,
     ) -> None:
         """`legend` gives each entry's line style; `height`, `below` and `gap` are of a panel."""
         columns = min(columns, panels)
@@ -76,7 +77,7 @@ class Sheet:
         legend_lines = math.ceil(len(legend) / entries_a_line)
         top, row = 0.1 + TEXT_LINE * len(title_lines), ABOVE_PANEL + height + below
         total = top + row * math.ceil(panels / columns) + TEXT_LINE * legend_lines + 0.08
-        width = (WIDTH - LEFT - RIGHT - gap * (columns - 1)) / columns
+        width = (WIDTH - left - RIGHT - gap * (columns - 1)) / columns
 
         self.figure = Figure(figsize=(WIDTH, total))
         self.figure.text(
@@ -85,7 +86,7 @@ class Sheet:
         self.axes: list[Axes] = []
         for i in range(panels):
             x, y = (
-                LEFT + (width + gap) * (i % columns),
+                left + (width + gap) * (i % columns),
                 total - top - row * (i // columns + 1) + below,
             )
             self.axes.append(

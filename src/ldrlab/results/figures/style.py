@@ -9,6 +9,7 @@ COLOURS = (
     *("#999933", "#882255", "#44AA99", "#AA4499", "#117733", "#CC6677", "#DDCC77"),
 )
 CLASS_COLOURS = ("#004488", "#BB5566", "#DDAA33", "#555555", "#6699CC", "#997700")
+BASELINE_COLOURS = ("#882255", "#6699CC", "#997700", "#117733", "#555555")
 FIXED = ("sy", "be", "sir", "save", "lda", "sy_whitened", "sy_shrunk", "chernoff", "dr")
 MARKERS = "os^DvPX<>phd*"
 FULL_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.9}
@@ -28,6 +29,15 @@ def method_styles(names: tuple[str, ...]) -> Styles:
     order = [*FIXED, *(name for name in names if name not in FIXED)]
     styles = zip(cycle(COLOURS), cycle(MARKERS), order)
     every = {name: {"color": colour, "marker": marker} for colour, marker, name in styles}
+    return {name: every[name] for name in names}
+
+
+def baseline_styles(names: tuple[str, ...]) -> Styles:
+    """Lines, in colours that none of the paper's methods has."""
+    known = ["blend", "logistic", "svm", "forest"]
+    order = [*known, *(name for name in names if name not in known)]
+    styles = zip(cycle(BASELINE_COLOURS), cycle(("-", "-.", (0, (5, 1)))), order)
+    every = {name: {"color": colour, "linestyle": line} for colour, line, name in styles}
     return {name: every[name] for name in names}
 
 

@@ -24,7 +24,11 @@ class Comparability:
     """Each method gives the reason that a comparison would mislead, or None."""
 
     def __init__(
-        self, populations: list[Population], fingerprints: list[Row], replicates: int
+        self,
+        populations: list[Population],
+        fingerprints: list[Row],
+        replicates: int,
+        standardize: bool = False,
     ) -> None:
         expected = {row["population"]: row["fingerprint"] for row in fingerprints}
         self.replicates = replicates
@@ -33,6 +37,8 @@ class Comparability:
             if (name := population.name) in expected:
                 same = fingerprint(population) == expected[name]
                 self._reasons[name] = None if same else "the population is not the paper's"
+                if standardize:
+                    self._reasons[name] = "the paper does not standardize"
 
     def of_parameters(self, population: str) -> str | None:
         return self._reasons[population]

@@ -1,14 +1,15 @@
 """The answer in a few sentences, for the terminal and for the top of the report."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from ldrlab.io.tables import Row, grouped, select
-from ldrlab.results.errors import ROUNDING
+from ldrlab.results.errors import ROUNDING, Difference
 from ldrlab.results.paper.claims import HOLDS, UNDECIDED
 from ldrlab.results.paper.design import AGREES, DIFFERS, NOT_COMPARABLE
 from ldrlab.results.paper.fidelity import EXACT, SINGLE_DRAW
 from ldrlab.study.keys import FULL
-from ldrlab.study.study import PopulationFacts
+from ldrlab.study.study import Design, PopulationFacts
 
 MOST_POPULATIONS = 8  # listed in the terminal
 
@@ -66,16 +67,68 @@ def cautions(tables: dict[str, list[Row]], populations: tuple[PopulationFacts, .
     return lines
 
 
-def best_lines(best: list[Row]) -> list[str]:
-    winners: dict[str, list[str]] = {}
-    beaten = {(row["population"], row["n"]) for row in best if float(row["difference"]) < -ROUNDING}
-    for row in select(best, standing="best"):
-        text = f"n = {row['n']}: {row['method']}, r = {row['r']} ({float(row['epmc']):.3f})"
-        text += "*" * ((row["population"], row["n"]) in beaten)
-        winners.setdefault(row["population"], []).append(text)
-    shown = list(winners.items())[:MOST_POPULATIONS]
+class Standing(NamedTuple):
+    """One population and n. `best` is the best reduction, and `rival` the best without one."""
+
+    best: Row | None
+    tied: list[Row]
+    rival: Row | None
+
+    @property
+    def reduction_wins(self) -> bool:
+        """By more than two paired standard errors."""
+        if not (self.best and self.rival):
+            return bool(self.best)
+        return (
+            Difference(float(self.rival["difference"]), float(self.rival["se"])).is_clear
+            and not self.rival_wins
+        )
+
+    @property
+    def rival_wins(self) -> bool:
+        return bool(self.rival and (not self.best or float(self.rival["difference"]) < -ROUNDING))
+
+
+def standings(best: list[Row]) -> dict[str, dict[str, Standing]]:
+    """By population, then by n."""
+    found: dict[str, dict[str, Standing]] = {}
+    for (population, n), rows in grouped(best, "population", "n").items():
+        rival = min(select(rows, method=FULL), key=lambda row: float(row["epmc"]), default=None)
+        winner = next(iter(select(rows, standing="best")), None)
+        found.setdefault(population, {})[n] = Standing(winner, select(rows, standing="tied"), rival)
+    return found
+
+
+def cell_name(row: Row, design: Design) -> str:
+    if row["classifier"] in design.baselines:
+        return row["classifier"]
+    name = "the full dimension" if row["method"] == FULL else f"{row['method']}, r = {row['r']}"
+    return f"{name}, {row['classifier']}" if design.has_rivals else name
+
+
+def unbeaten_lines(best: list[Row], design: Design) -> list[str]:
+    lines = [
+        f"{population}, n = {n}: no reduction beats {cell_name(own.rival, design)} "
+        f"({float(own.rival['epmc']):.3f})."
+        for population, by_size in standings(best).items()
+        for n, own in by_size.items()
+        if own.rival and not own.reduction_wins
+    ]
+    more = [f"So too in {len(lines) - MOST_POPULATIONS} more settings; see best.csv."]
+    return lines[:MOST_POPULATIONS] + more * (len(lines) > MOST_POPULATIONS)
+
+
+def best_lines(best: list[Row], design: Design) -> list[str]:
+    winners = {
+        population: [
+            f"n = {n}: {cell_name(own.best, design)} ({float(own.best['epmc']):.3f})"
+            for n, own in by_size.items()
+            if own.best
+        ]
+        for population, by_size in standings(best).items()
+    }
+    shown = [(name, texts) for name, texts in winners.items() if texts][:MOST_POPULATIONS]
     width = max((len(name) for name, _ in shown), default=0)
     lines = [f"  {name:{width}}  {';  '.join(texts)}" for name, texts in shown]
-    more = [f"  and {len(winners) - len(shown)} more"] if len(winners) > len(shown) else []
-    key = "; * marks where the full dimension does better" if beaten else ""
-    return [f"The best reduction, with its error{key}:", *lines, *more] if lines else []
+    more = [f"  and {len(winners) - len(shown)} more"] if len(winners) > MOST_POPULATIONS else []
+    return ["The best reduction, with its error:", *lines, *more] if lines else []

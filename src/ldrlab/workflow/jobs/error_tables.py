@@ -10,7 +10,13 @@ from ldrlab.results.errors import QUANTILES, Errors
 from ldrlab.study.keys import CellKey
 from ldrlab.study.study import PopulationFacts
 
-KEYS = CellKey._fields[:4]
+Rows = list[tuple[CellKey, list[object]]]
+
+
+def _write(path: str, columns: list[str], rows: Rows) -> None:
+    """The classifier comes last, so that the other columns keep their released places."""
+    *first, last = CellKey._fields
+    write_table(path, [*first, *columns, last], ([*c[:-1], *row, c[-1]] for c, row in rows))
 
 
 def _summary(errors: Errors, cell: CellKey) -> list[object]:
@@ -31,15 +37,17 @@ def write(
 ) -> None:
     errors = Errors(dict(zip(cell_keys, cells, strict=True)))
     evaluation = {p.population: p.evaluation for p in facts}
-    means, pairs, contenders = [], [], []
+    means: Rows = []
+    pairs: Rows = []
+    contenders: Rows = []
     for _, group in groupby(cell_keys, key=lambda cell: (cell.population, cell.n)):
         own = list(group)
-        means += [[*c[:4], *_summary(errors, c), evaluation[c.population]] for c in own]
-        pairs += [[*a[:4], b.method, b.r, *errors.difference(a, b)] for a, b in errors.pairs(own)]
+        means += [(c, [*_summary(errors, c), evaluation[c.population]]) for c in own]
+        for a, b in errors.pairs(own):
+            pairs.append((a, [b.method, b.r, *errors.difference(a, b), b.classifier]))
         for cell, standing, behind in errors.contenders(own):
-            contenders.append([*cell[:4], standing, errors.epmc(cell), *behind])
-    columns = ["epmc", "se", "replicates", "sd", *QUANTILES, "singular", "evaluation"]
-    write_table(epmc, [*KEYS, *columns], means)
-    write_table(paired, [*KEYS, "other_method", "other_r", "difference", "se"], pairs)
-    write_table(best, [*KEYS, "standing", "epmc", "difference", "se"], contenders)
-    write_table(skipped, [*KEYS, "reason"], [[*cell[:4], why] for cell, why in undefined])
+            contenders.append((cell, [standing, errors.epmc(cell), *behind]))
+    _write(epmc, ["epmc", "se", "replicates", "sd", *QUANTILES, "singular", "evaluation"], means)
+    _write(paired, ["other_method", "other_r", "difference", "se", "other_classifier"], pairs)
+    _write(best, ["standing", "epmc", "difference", "se"], contenders)
+    _write(skipped, ["reason"], [(cell, [why]) for cell, why in undefined])

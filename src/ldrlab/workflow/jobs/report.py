@@ -10,17 +10,25 @@ from ldrlab.io.atomic import write_text
 from ldrlab.io.tables import read_table
 from ldrlab.populations import load_population
 from ldrlab.results.report.page import render
-from ldrlab.results.report.summary import best_lines, cautions, paper_lines
+from ldrlab.results.report.summary import (
+    best_lines,
+    cautions,
+    paper_lines,
+    standings,
+    unbeaten_lines,
+)
 from ldrlab.study.study import Study
 
 PACKAGES = ("snakemake", "scipy", "pandas", "matplotlib", "ucimlrepo")
-SETTINGS = ("seed", "replicates", "sample_sizes", "dimensions", "offline")
+SETTINGS = ("seed", "replicates", "sample_sizes", "dimensions", "standardize", "offline")
 
 
 def _provenance(study: Study, fetches: list[str]) -> dict[str, object]:
     config = {
         "populations": study.population_names,
         "methods": [method.entry for method in study.methods],
+        "classifiers": study.classifier_names,
+        "baselines": [baseline.entry for baseline in study.baselines],
         **{key: getattr(study, key) for key in SETTINGS},
         "teaching": study.teaching and asdict(study.teaching),
     }
@@ -53,6 +61,7 @@ def write(
     fetched = [json.loads(Path(record).read_bytes())["message"] for record in fetches]
     record = _provenance(study, fetched)
     paper, warnings = paper_lines(rows), cautions(rows, study.populations)
+    unbeaten = unbeaten_lines(rows["best"], study.design)
     text = render(
         {Path(file).name: Path(file).read_text(encoding="utf-8") for file in templates},
         [Path(file) for file in figures if file.endswith(".png")],
@@ -61,11 +70,12 @@ def write(
         tables=rows,
         classes={p.name: p.classes for p in map(load_population, populations)},
         paper=paper,
-        cautions=warnings,
+        standings=standings(rows["best"]),
+        cautions=[*unbeaten, *warnings],
         provenance=record,
     )
     write_text(page, text)
     write_text(provenance, json.dumps(record, indent=1) + "\n")
     where = f"Open {page}. Its tables and figures are in results/tables and results/figures."
-    lines = [*fetched, *best_lines(rows["best"]), *paper, *warnings, where]
+    lines = [*fetched, *best_lines(rows["best"], study.design), *unbeaten, *paper, *warnings, where]
     write_text(summary, "\n".join(lines) + "\n")

@@ -21,7 +21,7 @@ def _reductions(
     p = truth.means.shape[-1]
     yield FULL, p, truth
     for method in methods:
-        reduction = PopulationReduction(method.entry, truth)
+        reduction = PopulationReduction(method.load(), truth)
         for r in sorted(r for r in {*range(1, ALWAYS_UP_TO + 1), *dimensions} if r <= p):
             yield method.name, r, reduction.obstacle(r) or reduction.moments(r)
 

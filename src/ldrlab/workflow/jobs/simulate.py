@@ -3,14 +3,13 @@
 from ldrlab.classifiers import CLASSIFIERS
 from ldrlab.errors import prefixed
 from ldrlab.io.archive import Archive, write_archive
-from ldrlab.methods import load_method
 from ldrlab.populations import load_population
 from ldrlab.simulation import stages
 from ldrlab.simulation.simulation import Simulation
 from ldrlab.study.keys import CellKey, Plugin
 
 
-def _settings(simulation: Simulation, method: Plugin | None = None) -> dict[str, object]:
+def settings(simulation: Simulation, method: Plugin | None = None) -> dict[str, object]:
     return {
         "population": simulation.population.name,
         "n": simulation.n,
@@ -25,7 +24,7 @@ def _settings(simulation: Simulation, method: Plugin | None = None) -> dict[str,
 def write_draws(population: str, draws: str, n: int, seed: int, replicates: int) -> None:
     simulation = Simulation(load_population(population), n, seed, replicates)
     with prefixed(f"population {simulation.population.name}, n {n}"):
-        write_archive(draws, "draws", stages.draws(simulation), **_settings(simulation))
+        write_archive(draws, "draws", stages.draws(simulation), **settings(simulation))
 
 
 def write_directions(
@@ -33,8 +32,8 @@ def write_directions(
 ) -> None:
     simulation = Simulation(load_population(population), n, seed, replicates)
     with prefixed(f"method {method.name}, population {simulation.population.name}, n {n}"):
-        arrays = stages.directions(simulation, Archive(draws), load_method(method.entry))
-        write_archive(directions, "directions", arrays, **_settings(simulation, method))
+        arrays = stages.directions(simulation, Archive(draws), method.load())
+        write_archive(directions, "directions", arrays, **settings(simulation, method))
 
 
 def write_cell(
@@ -50,7 +49,7 @@ def write_cell(
 ) -> None:
     simulation = Simulation(load_population(population), key.n, seed, replicates)
     with prefixed(f"method {key.method}, population {key.population}, n {key.n}, r {key.r}"):
-        reduction = (load_method(method.entry), Archive(*directions)) if method else None
+        reduction = (method.load(), Archive(*directions)) if method else None
         fit = CLASSIFIERS.load(classifier.entry).fit
         arrays = stages.cell(simulation, Archive(draws), reduction, key.r, fit)
-        write_archive(cell, "cell", arrays, **_settings(simulation, method) | key._asdict())
+        write_archive(cell, "cell", arrays, **settings(simulation, method) | key._asdict())

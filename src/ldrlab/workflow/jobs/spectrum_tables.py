@@ -62,7 +62,7 @@ def write(
         _write_spectrum_table(typeset[3 * i : 3 * i + 3], population, spectra[name], replicates)
         for key, (means, sds) in spectra[name].items():
             values += [[name, *key, j + 1, means[j], sds[j]] for j in range(len(means))]
-        found = {m.name: PopulationReduction(m.entry, population.truth).rank for m in methods}
+        found = {m.name: PopulationReduction(m.load(), population.truth).rank for m in methods}
         rank_rows += [[name, method, rank] for method, rank in found.items()]
         if name in TABLE_1:
             counts = ["" if rank is None else str(rank) for rank in found.values()]

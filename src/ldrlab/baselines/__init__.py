@@ -1,0 +1,36 @@
+"""Classifiers that take the training rows, in full dimension: one per file.
+
+Each defines `classifier`: a scikit-learn classifier, or a function that returns one.
+"""
+
+from typing import Any
+
+from sklearn.base import clone, is_classifier
+
+from ldrlab.core.linalg import Array
+from ldrlab.errors import InputError
+from ldrlab.plugins import BASELINES, blaming
+
+
+def load_baseline(entry: str) -> Any:
+    found = getattr(BASELINES.load(entry), "classifier", None)
+    with blaming(BASELINES.file(entry)):
+        if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")):
+            found = found()
+        if not (hasattr(found, "get_params") and is_classifier(found)):
+            raise InputError(
+                f"{entry} must define `classifier`: a scikit-learn classifier, "
+                "or a function that returns one"
+            )
+        return clone(found)
+
+
+def configured(estimator: Any, priors: Array, counts: Array, seed: int) -> Any:
+    """A copy that is seeded and heeds the priors, where it has such parameters left at None."""
+    weights = priors * counts.sum() / counts
+    known: dict[str, object] = {"random_state": seed}
+    if abs(weights - 1).max() > 1e-9:
+        known |= {"priors": priors, "class_weight": dict(enumerate(weights))}
+    unset = [name for name, value in estimator.get_params().items() if value is None]
+    last = {name: name.rpartition("__")[2] for name in unset}
+    return clone(estimator).set_params(**{n: known[last[n]] for n in unset if last[n] in known})

@@ -1,0 +1,7 @@
+"""Logistic regression with scikit-learn's default ridge penalty, on standardized features."""
+
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))

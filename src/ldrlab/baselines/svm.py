@@ -1,0 +1,7 @@
+"""scikit-learn's default support vector machine, on standardized features."""
+
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+classifier = make_pipeline(StandardScaler(), SVC())

@@ -1,0 +1,47 @@
+"""Calibrate and weigh the candidates by how well they predict rows that they never saw."""
+
+import numpy as np
+
+from ldrlab.core.linalg import Array
+
+TEMPERATURES = 2.0 ** np.arange(-6, 1)
+RESCALINGS = 2.0 ** np.linspace(-1, 1, 9)  # of the finished blend
+SURPRISE = 0.02  # added to a probability before its logarithm, so that one outlier cannot decide
+TRUST = 1 / 3  # in a held-out log score; 1 would be Bayes's rule, which is too quick to pick one
+
+
+def _softmax(values: Array, axis: int) -> Array:
+    weights = np.exp(values - values.max(axis=axis, keepdims=True))
+    return weights / weights.sum(axis=axis, keepdims=True)
+
+
+def row_weights(labels: Array, groups: Array) -> Array:
+    """Every class counts alike, and all rows together as much as Kish's effective sample size."""
+    weights = 1 / np.bincount(labels)[labels]
+    return weights * weights.sum() / max((np.bincount(groups, weights) ** 2).sum(), 1e-300)
+
+
+def _log_scores(densities: Array, labels: Array, weights: Array, factors: Array) -> Array:
+    """For each factor, the log score of softmax(factor × densities), which are (m, ..., N)."""
+    gaps = np.maximum(densities - densities.max(axis=0), -1e4).astype(np.float32)
+    own = np.moveaxis(gaps[labels, ..., np.arange(len(labels))], 0, -1).copy()
+    scores = []
+    for factor in factors.astype(np.float32):
+        # Below e⁻⁶⁰ nothing changes but the speed.
+        total = np.exp(np.maximum(factor * gaps, -60)).sum(axis=0)
+        scores.append(np.log(np.exp(np.maximum(factor * own, -60)) / total + SURPRISE) @ weights)
+    return np.array(scores)
+
+
+def weigh(densities: Array, labels: Array, weights: Array) -> tuple[Array, Array]:
+    """The weights and temperatures (R, K), from held-out log densities (m, R, K, N).
+
+    A temperature is a mean over the grid, not its best point, which with few rows is too bold.
+    """
+    scores = _log_scores(densities, labels, weights, TEMPERATURES)
+    temperatures = np.exp(np.tensordot(np.log(TEMPERATURES), _softmax(scores / 2, 0), 1))
+    shares = _softmax(TRUST * scores.max(axis=0), 1)
+    blended = np.einsum("rk,mrkn->mrn", shares * temperatures, densities)
+    logs = np.log(RESCALINGS)
+    scores = _log_scores(blended, labels, weights, RESCALINGS) - (logs[:, None] / 0.2) ** 2 / 2
+    return shares, temperatures * np.exp(logs @ _softmax(scores, 0))[:, None]

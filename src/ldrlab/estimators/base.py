@@ -1,0 +1,91 @@
+"""What the estimators share: checking the data, and turning scores into answers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ldrlab.core.linalg import Array
+from ldrlab.errors import InputError
+from ldrlab.io import limits
+from ldrlab.io.parameters import check_class_sizes, priors_or_shares
+
+SCORED_NUMBERS = 2**21  # at a time
+
+
+class Estimator(BaseEstimator):
+    priors: ArrayLike | None
+
+    @contextmanager
+    def _fitting(self, X: ArrayLike, y: ArrayLike) -> Iterator[tuple[Array, Array]]:
+        """Yield the values and class numbers. If the fit fails, the estimator stays as it was."""
+        before = dict(vars(self))
+        try:
+            values, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+            check_classification_targets(y)
+            self.classes_, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
+            self.priors_ = priors_or_shares(self.priors, counts)
+            check_class_sizes(counts, self._class_names(), 2, "a covariance")
+            yield self._within_limit(values), labels
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _class_names(self) -> list[str]:
+        return [str(name) for name in self.classes_]
+
+    def _column(self, j: int) -> str:
+        return repr(getattr(self, "feature_names_in_", range(self.n_features_in_))[j])
+
+    def _within_limit(self, values: Array) -> Array:
+        if max(values.max(), -values.min()) > limits.MAGNITUDE:
+            i, j = np.unravel_index(np.abs(values).argmax(), values.shape)
+            raise InputError(
+                f"column {self._column(int(j))} has an infinite or enormous value "
+                f"({values[i, j]:g}) in row {i}; the limit is ±{limits.MAGNITUDE:g}"
+            )
+        return values
+
+    def _values(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return self._within_limit(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class QuadraticClassifier(ClassifierMixin, Estimator):
+    def _scores(self, values: Array) -> Array:
+        """(m, N): −2 × each class's log posterior, up to a constant."""
+        raise NotImplementedError
+
+    def predict_log_proba(self, X: ArrayLike) -> Array:
+        """Log probabilities, which still order the rows where probabilities round to 0 or 1."""
+        values = self._values(X)
+        pieces = min(len(values), 1 + values.size * len(self.classes_) // SCORED_NUMBERS)
+        scores = np.hstack([*map(self._scores, np.array_split(values, pieces))])
+        return log_softmax(-scores.T / 2, axis=1)
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """For two classes, the log odds of the second; for more, each one's against the rest."""
+        logs = self.predict_log_proba(X)
+        odds = [
+            logs[:, i] - np.logaddexp.reduce(np.delete(logs, i, axis=1), axis=1)
+            for i in range(logs.shape[1])
+        ]
+        return odds[1] if len(odds) == 2 else np.column_stack(odds)
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: ArrayLike) -> Array:
+        chosen = self.predict_log_proba(X).argmax(axis=1)
+        return self.classes_[chosen]

@@ -1,0 +1,26 @@
+"""A baseline's cell."""
+
+from ldrlab.errors import prefixed
+from ldrlab.io.archive import Archive, write_archive
+from ldrlab.populations import load_population
+from ldrlab.simulation import stages
+from ldrlab.simulation.baseline import Baseline
+from ldrlab.simulation.simulation import Simulation
+from ldrlab.study.keys import CellKey, Plugin
+from ldrlab.workflow.jobs.simulate import settings
+
+
+def write(
+    population: str,
+    draws: str,
+    cell: str,
+    key: CellKey,
+    baseline: Plugin,
+    seed: int,
+    replicates: int,
+) -> None:
+    simulation = Simulation(load_population(population), key.n, seed, replicates)
+    with prefixed(f"baseline {baseline.name}, population {key.population}, n {key.n}"):
+        errors = Baseline(simulation, baseline.entry).errors
+        arrays = stages.errors(simulation, Archive(draws), errors)
+        write_archive(cell, "cell", arrays, **settings(simulation) | key._asdict())
