@@ -11,6 +11,7 @@ from ldrlab.cli import main
 from ldrlab.errors import InputError
 from ldrlab.io import limits
 from ldrlab.io.dataset import read_dataset
+from ldrlab.io.limits import TableSize
 from ldrlab.io.population_file import read_population_file
 from tests.study import planned
 
@@ -77,6 +78,7 @@ def test_it_says_what_it_found_and_what_it_left_out(capsys):
         (with_cell(7, "b", "NA"), r"column 'b' has a missing value \('NA'\) in row 7"),
         (with_cell(9, "c", "inf"), "column 'c' has an infinite .* row 9"),
         (with_cell(9, "kind", " "), "row 9 has a missing label"),
+        (CLEAN.replace(",no\n", ',"no\n', 1), "is no table, or a quotation mark is open: row 102"),
         (with_cell(9, "kind", "rare"), "class 'rare' has too few rows: 1"),
         (with_cell(9, "a", "1,234"), "numbers have both points"),
         (IRIS[:50], "column 'kind' has one class"),
@@ -133,8 +135,16 @@ def test_a_file_spoiled_later_stops_the_run_before_any_job():
         planned(populations=["flowers"])
 
 
-@pytest.mark.parametrize("limit", ["DATA_FILE_BYTES", "DATA_VALUES", "DATA_COLUMNS", "FEATURES"])
+@pytest.mark.parametrize(
+    "limit",
+    [
+        ("DATA_FILE_BYTES", 3),
+        ("DATA", TableSize(3, 999)),
+        ("DATA", TableSize(9, 3)),
+        ("FEATURES", 3),
+    ],
+)
 def test_a_file_past_a_limit_is_refused(monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 3)
+    monkeypatch.setattr(limits, *limit)
     with pytest.raises(SystemExit, match=r"limit (is|of) 3"):
         add(IRIS)

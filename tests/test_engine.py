@@ -179,3 +179,21 @@ def test_sy_shrunk_matches_a_plain_simulation_where_n_is_at_most_p():
         brute.append(np.mean(classify(test, *sample, basis) != np.arange(600) // 200))
     ours = np.concatenate([first_block(truth, 8, "sy_shrunk", 2, seed)[2] for seed in range(4)])
     assert abs(ours.mean() - np.mean(brute)) < 4 * np.hypot(stats.sem(ours), stats.sem(brute))
+
+
+def test_no_rule_is_tested_on_a_copy_of_a_training_row():
+    copies = np.random.default_rng(0).permutation(np.arange(12).repeat(np.arange(12) // 2 + 1))
+    x, y, priors = (
+        np.random.default_rng(1).normal(size=(12, 1))[copies],
+        copies % 2,
+        np.full(2, 0.5),
+    )
+    own = population(row_moments(x, y, priors), x, y)
+    own.data["copies"] = copies
+    simulation = Simulation(own, 16, 0, 50)
+    block = simulation.draw(0)
+    errors, _ = simulation.errors(block, quadratic.fit, None)
+    for k, split in enumerate(block.draws.splits):
+        test = ~np.isin(copies, copies[split])
+        wrong = classify(x, *one(block.draws.moments, k), np.eye(1)) != y
+        assert errors[k] == pytest.approx(np.mean([wrong[test & (y == i)].mean() for i in (0, 1)]))

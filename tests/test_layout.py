@@ -22,6 +22,8 @@ LAYERS = [
         "blend",
         "estimators",
         "baselines",
+        "assessment",
+        "model",
     ),
     *("populations", "simulation", "measures", "study", "results", "cli", "workflow"),
 ]

@@ -3,8 +3,12 @@
 import html
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 
+from ldrlab.cli import main
 from ldrlab.io.tables import read_table, write_table
 from ldrlab.results.figures.sheet import Sheet
 from ldrlab.results.report import page
@@ -74,3 +78,31 @@ def test_the_summary_tells_of_a_missing_result_and_of_a_better_full_dimension(st
     output = study.run().output
     assert "pair has no result at n = 3: n ≤ p = 3" in output
     assert "pair, n = 200: no reduction beats the full dimension" in output
+
+
+def add_rows(study, table, evaluation, **settings):
+    table.to_csv("own.csv", index=False)
+    main(["add", "own.csv", "--label", "target"])
+    file = study / "data/populations/own.yaml"
+    file.write_text(file.read_text().replace("evaluation: rows\n", f"evaluation: {evaluation}\n"))
+    study.configure(populations=["own"], methods=["be"], dimensions=[1], **settings)
+    return study.run().output
+
+
+def test_copies_of_noise_are_counted_and_score_as_chance(study):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4))).assign(target=[0, 1] * 20)
+    output = add_rows(
+        study, pd.concat([noise] * 10), "rows", sample_sizes=[25, 190], replicates=300
+    )
+    assert "exact duplicates: 360" in output and "`ldrlab compare` gives an interval" in output
+    assert all(
+        abs(float(row["epmc"]) - 0.5) < 2 * np.sqrt(0.25 / 40) for row in study.table("epmc")
+    )
+    assert "Bayes error</th>" not in (study / "results/report.html").read_text()
+
+
+def test_a_normal_model_that_the_rows_contradict_gets_a_warning(study):
+    output = add_rows(study, load_breast_cancer(as_frame=True).frame, "normal", sample_sizes=[200])
+    assert "the real rows of own disagree" in output
+    (row,) = study.table("normality")
+    assert float(row["normal"]) < 0.002 and 0.03 < float(row["rows"]) < 0.06

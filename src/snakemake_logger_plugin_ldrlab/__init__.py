@@ -7,11 +7,13 @@ import logging
 import shutil
 import sys
 import time
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
+from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
 
 JOB_TEXT = (
     LogEvent.WORKFLOW_STARTED,
@@ -26,6 +28,11 @@ CHATTER = (
     *("Select jobs to execute", "Complete log(s)", "Elapsed time"),
 )
 LOG_LINES = 30  # of a failed job
+
+
+@dataclass
+class LogHandlerSettings(LogHandlerSettingsBase):
+    brief: bool = field(default=False, metadata={"help": "Show only progress and failures"})
 
 
 def _clock(seconds: float) -> str:
@@ -58,6 +65,7 @@ class LogHandler(LogHandlerBase):
         self.stream = sys.stdout if settings.stdout else sys.stderr
         self.in_full = settings.dryrun or settings.verbose
         self.started = self.last_line = time.monotonic()
+        self.is_brief = getattr(self.settings, "brief", False)
         self.bar = ""
         self.shown: set[str] = set()
         self.closing = ""
@@ -82,6 +90,8 @@ class LogHandler(LogHandlerBase):
         elif event not in JOB_TEXT and not record.getMessage().startswith(CHATTER):
             if event == LogEvent.RUN_INFO:
                 self.started = time.monotonic()
+            if self.is_brief and record.levelno < logging.ERROR:
+                return
             # A job's own error is in its log, which is shown.
             if not (text := self.format(record)).startswith("RuleException:\nJobError"):
                 self._print(text)

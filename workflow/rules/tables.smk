@@ -89,6 +89,30 @@ TABLES = [
     *rules.separability_tables.output,
 ]
 CHECKS = [*rules.theorem.output]
+MODELLED = tuple(p for p in study.populations if p.has_data and p.evaluation == "normal")
+
+
+if MODELLED:
+
+    rule normality:
+        """Do a data set's real rows agree with the normal classes that stand for them?"""
+        input:
+            if_stale("normality"),
+            populations=[paths.POPULATION.format(population=p.population) for p in MODELLED],
+        output:
+            normality=table("normality", "Checks"),
+        log:
+            "results/logs/normality.log",
+        resources:
+            **GATHERING,
+        params:
+            facts=MODELLED,
+            sample_sizes=study.sample_sizes,
+            seed=study.seed,
+        run:
+            call("normality.write", input, output, params, log)
+
+    CHECKS += rules.normality.output
 
 
 if study.example:

@@ -30,7 +30,9 @@ def configured(estimator: Any, priors: Array, counts: Array, seed: int) -> Any:
     weights = priors * counts.sum() / counts
     known: dict[str, object] = {"random_state": seed}
     if abs(weights - 1).max() > 1e-9:
-        known |= {"priors": priors, "class_weight": dict(enumerate(weights))}
+        by_class = dict(enumerate(weights.tolist()))
+        is_equal = priors.max() - priors.min() < 1e-12
+        known |= {"priors": priors, "class_weight": "balanced" if is_equal else by_class}
     unset = [name for name, value in estimator.get_params().items() if value is None]
     last = {name: name.rpartition("__")[2] for name in unset}
     return clone(estimator).set_params(**{n: known[last[n]] for n in unset if last[n] in known})

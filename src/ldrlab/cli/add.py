@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from ldrlab.errors import InputError, suggestion
+from ldrlab.errors import InputError
 from ldrlab.io import limits
 from ldrlab.io.atomic import write_text
 from ldrlab.io.columns import check_decimal_marks, stack
-from ldrlab.io.csvfile import RowError, Table, naming, read_table
+from ldrlab.io.labelled import RowError, Table, open_labelled, read_table
 from ldrlab.io.parameters import checked_moments, redundant_features
+from ldrlab.io.records import Reading, naming
 from ldrlab.io.uci import UnreachableError, download, read_roles, save_snapshot
 from ldrlab.io.yamlfile import FORMAT
 from ldrlab.study.config import NAME, NAME_RULE
@@ -36,7 +37,7 @@ class Request:
     features: list[str]
     exclude: list[str]
     classes: list[str]
-    decimal: str | None
+    reading: Reading
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Survey:
     counts: dict[str, int]  # rows per class
     features: list[str]
     left_out: list[str]  # what, and why
+    notes: list[str]
 
 
 def _name(request: Request) -> str:
@@ -62,14 +64,11 @@ def _name(request: Request) -> str:
 
 def _unwanted(table: Table, request: Request) -> dict[str, str]:
     """The columns that are no features, and why. One with a stray fault is an error."""
-    for name in (*request.features, *request.exclude):
-        if name not in table.columns:
-            raise InputError(f"has no feature column {name!r}; {suggestion(name, table.columns)}")
-    unwanted = {}
+    unwanted = dict.fromkeys(table.unasked(request.features, request.exclude), UNASKED)
     for name, column in table.columns.items():
-        if name in request.exclude or (request.features and name not in request.features):
-            unwanted[name] = UNASKED
-        elif reason := column.not_a_feature():
+        if name in unwanted or (name in request.features and not column.fault):
+            continue
+        if reason := column.not_a_feature():
             unwanted[name] = reason
         elif column.fault:
             raise RowError(
@@ -80,12 +79,18 @@ def _unwanted(table: Table, request: Request) -> dict[str, str]:
 
 
 def _survey(file: Path, label: str, request: Request) -> Survey:
-    table = read_table(file, label, list(dict.fromkeys(request.classes)) or None, {})
+    table = read_table(
+        open_labelled(file, label, request.reading, limits.DATA),
+        label,
+        list(dict.fromkeys(request.classes)) or None,
+        {},
+    )
     unwanted = _unwanted(table, request)
     columns = [column for name, column in table.columns.items() if name not in unwanted]
     if len(columns) > limits.FEATURES:
         raise InputError(f"has {len(columns)} features; the limit is {limits.FEATURES}")
-    check_decimal_marks(columns, table.delimiter, request.decimal)
+    check_decimal_marks(columns, table.delimiter, request.reading.decimal)
+    notes = [*table.notes, *filter(None, (column.warning() for column in columns))]
     if columns:
         values, m = stack(columns, len(table.labels)), len(table.classes)
         try:
@@ -105,7 +110,7 @@ def _survey(file: Path, label: str, request: Request) -> Survey:
         f"class {name!r} ({rows:,} rows, {UNASKED})" for name, rows in table.other_rows.items()
     ]
     counts = dict(zip(table.classes, np.bincount(table.labels).tolist(), strict=True))
-    return Survey(label, counts, features, left_out)
+    return Survey(label, counts, features, left_out, notes)
 
 
 def _survey_uci(uci: int, request: Request) -> Survey:
@@ -156,7 +161,11 @@ def _command(name: str, survey: Survey) -> str:
 def _account(path: Path, survey: Survey) -> str:
     classes = ", ".join(f"{name!r} {rows:,}" for name, rows in survey.counts.items())
     features = ", ".join(map(repr, survey.features))
-    found = [f"Rows per class: {classes}", f"Features ({len(survey.features)}): {features}"]
+    found = [
+        *survey.notes,
+        f"Rows per class: {classes}",
+        f"Features ({len(survey.features)}): {features}",
+    ]
     found += [f"Left out: {what}" for what in survey.left_out] or ["Left out: nothing"]
     setup = [] if Path("Snakefile").exists() else ["    ldrlab init ."]
     return "\n".join(
@@ -185,7 +194,7 @@ def add(request: Request) -> str:
             "file": str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
         }
     dataset |= {"label": survey.label, "features": survey.features, "classes": list(survey.counts)}
-    dataset |= {"decimal": request.decimal} if request.decimal else {}
+    dataset |= {key: value for key, value in vars(request.reading).items() if value}
     content = {"format": FORMAT, "dataset": dataset, "evaluation": "rows"}
     text = yaml.safe_dump(content, default_flow_style=None, sort_keys=False, allow_unicode=True)
     write_text(path, HEADER + text)

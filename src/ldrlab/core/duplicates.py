@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ldrlab.core.folds import by_first_row
 from ldrlab.core.linalg import Array
 
 RARE = 0.01  # expected ties of a row with any other, below which a tie is no chance
@@ -15,8 +16,7 @@ def _ties(values: Array, labels: Array) -> Array:
         bits = (bits ^ bits >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
         factors = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64)
         keys = keys * np.uint64(1_000_003) + (bits ^ bits >> np.uint64(32)) @ (2 * factors + 1)
-    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[numbers]
+    return by_first_row(keys)
 
 
 def _expected_ties(values: Array, rows: Array) -> Array:
@@ -50,4 +50,4 @@ def joined(first: Array, second: Array) -> Array:
     size = len(first) + len(second)
     links = coo_array((np.ones(len(first)), (first, len(first) + second)), (size, size))
     components = csgraph.connected_components(links, directed=False)[1]
-    return np.unique(components[first], return_inverse=True)[1]
+    return by_first_row(components[first])

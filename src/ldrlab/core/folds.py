@@ -7,6 +7,12 @@ from ldrlab.core.linalg import Array
 NEVER = -1  # the fold of a row that is never held out
 
 
+def by_first_row(values: Array) -> Array:
+    """Number the distinct values as they come, so that nothing depends on how names sort."""
+    _, first, numbers = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[numbers]
+
+
 def stratified_folds(labels: Array, groups: Array, count: int, rng: np.random.Generator) -> Array:
     """Each row's fold. Classes and groups are numbered from 0, and a group stays together.
 

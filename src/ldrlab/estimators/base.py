@@ -62,15 +62,24 @@ class Estimator(BaseEstimator):
         return tags
 
 
-class QuadraticClassifier(ClassifierMixin, Estimator):
+class Answers:
+    """A classifier's methods, given its scores."""
+
+    classes_: Array
+
+    def _values(self, X: Any) -> Array:
+        raise NotImplementedError
+
     def _scores(self, values: Array) -> Array:
         """(m, N): −2 × each class's log posterior, up to a constant."""
         raise NotImplementedError
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """Log probabilities, which still order the rows where probabilities round to 0 or 1."""
-        values = self._values(X)
-        pieces = min(len(values), 1 + values.size * len(self.classes_) // SCORED_NUMBERS)
+        return self._log_probabilities(self._values(X))
+
+    def _log_probabilities(self, values: Array) -> Array:
+        pieces = 1 + values.size * len(self.classes_) // SCORED_NUMBERS
         scores = np.hstack([*map(self._scores, np.array_split(values, pieces))])
         return log_softmax(-scores.T / 2, axis=1)
 
@@ -89,3 +98,7 @@ class QuadraticClassifier(ClassifierMixin, Estimator):
     def predict(self, X: ArrayLike) -> Array:
         chosen = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[chosen]
+
+
+class QuadraticClassifier(ClassifierMixin, Estimator, Answers):
+    pass

@@ -38,19 +38,21 @@ def _header(content: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 
 
 class Archive:
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, advice: str = "Delete it and run again.") -> None:
+        self.path, self._advice = path, advice
         try:
             self._zip = zipfile.ZipFile(path)
             provenance = json.loads(self["provenance"].item())
             version, self.settings = provenance["format"], provenance["settings"]
-        except (OSError, zipfile.BadZipFile, ValueError, KeyError, TypeError) as error:
-            raise self._refusal("is truncated, damaged or not ldrlab's") from error
+        except FileNotFoundError as error:
+            raise InputError(f"there is no file {path}") from error
+        except Exception as error:  # damage shows in any number of ways
+            raise self.refusal("is truncated, damaged or not ldrlab's") from error
         if version != FORMAT:
-            raise self._refusal(f"has format {version}, and this ldrlab reads format {FORMAT}")
+            raise self.refusal(f"has format {version}, and this ldrlab reads format {FORMAT}")
 
-    def _refusal(self, problem: str) -> InputError:
-        return InputError(f"{self.path} {problem}. Delete it and run again.")
+    def refusal(self, problem: str) -> InputError:
+        return InputError(f"{self.path} {problem}. {self._advice}")
 
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._zip.NameToInfo
@@ -63,5 +65,5 @@ class Archive:
             shape, fortran, dtype = _header(content[8:start])
             values = np.frombuffer(content, dtype, offset=start)
             return values.reshape(shape, order="F" if fortran else "C")
-        except (OSError, zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
-            raise self._refusal("is damaged") from error
+        except Exception as error:
+            raise self.refusal("is damaged") from error

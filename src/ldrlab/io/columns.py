@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,21 +16,28 @@ MARKED = {mark: re.compile(rf"^.*{re.escape(mark)}.*$", re.M) for mark in ".,"}
 # In 1,234 or 1.234 the mark could separate thousands; in any other number it cannot.
 SURELY_DECIMAL = re.compile(r"^(?!\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$).*[.,]", re.M)
 DRESSED_NUMBER = re.compile(r"[-−+$€£(]{0,2}\s?\d[\d.,'\s]*[%$€£)]?")
-ID_NAME = re.compile(r"(?i:(.*[_ .-])?(id|index)|(id)[_ .-].*|unnamed: 0)|.*[a-z](ID|Id)")
+ID_NAME = re.compile(r"(?i:(.*[_ .-])?(id|index)|(id)[_ .-].*)|.*[a-z](ID|Id)")
+ROW_NAMES = "row names"
+ROW_NAME_HEADERS = re.compile(r"(?i)row[ ._]?(names?|labels?)|column 1|unnamed: 0|\.\.\.1")
 
 
 @dataclass
 class Column:
     name: str
-    chunks: list[Array] = field(default_factory=list)
+    texts: list[str] | None = None  # the cells, if they are to be kept
+    chunks: list[Array] = field(default_factory=list)  # NaN where a cell is no number
     fault: str | None = None  # about the first cell that is no finite number
+    stray: str | None = None  # about the first of those that is not a missing value
     faulty_rows: int = 0
+    stray_rows: int = 0
     word: str | None = None  # the first cell that is text
     has_numbers: bool = False
     marks: dict[str, str] = field(default_factory=dict)  # decimal mark: a cell that has it
     surely_decimal: bool = False
 
     def extend(self, cells: list[str], rows: Array) -> None:
+        if self.texts is not None:
+            self.texts += [normalize("NFC", cell.strip()) for cell in cells]
         joined = "\n".join(cells)
         for mark in ".,":
             if mark in joined and mark not in self.marks and (cell := MARKED[mark].search(joined)):
@@ -44,41 +52,62 @@ class Column:
         except ValueError:
             values = pd.to_numeric(pd.Series(plain).str.strip(), errors="coerce").to_numpy(float)
         bad = np.flatnonzero(~(np.abs(values) <= limits.MAGNITUDE))
-        self.faulty_rows += len(bad)
+        strays = [i for i in bad if cells[i].strip().lower() not in MISSING]
+        self.faulty_rows, self.stray_rows = (
+            self.faulty_rows + len(bad),
+            self.stray_rows + len(strays),
+        )
         self.has_numbers |= len(bad) < len(values)
-        if not len(bad):
-            self.chunks.append(values)
-            return
-        words = (cells[i].strip() for i in bad)
-        self.word = self.word or next((w for w in words if w.lower() not in MISSING), None)
-        if self.fault is None:
-            cell, value = cells[bad[0]].strip(), values[bad[0]]
-            if cell.lower() in MISSING:
-                what = f"a missing value{f' ({cell!r})' if cell else ''}"
-            elif np.isnan(value):
-                what = f"the text {cell[:40]!r}, not a plain number,"
-            else:
-                what = f"an infinite or enormous value ({cell!r})"
-            self.fault = f"has {what} in row {rows[bad[0]]}"
+        self.chunks.append(values)
+        if len(bad) and not self.fault:
+            self.fault = _fault(cells[bad[0]].strip(), values[bad[0]], rows[bad[0]])
+        if strays and not self.stray:
+            self.word = cells[strays[0]].strip()
+            self.stray = _fault(self.word, values[strays[0]], rows[strays[0]])
+
+    @property
+    def values(self) -> Array:
+        return np.concatenate(self.chunks)
 
     def not_a_feature(self) -> str | None:
         """Why the column as a whole is no measurement, if it is not."""
         if self.fault is None:
-            return "looks like an ID" if self._is_id() else None
+            what = (
+                "holds row names" if ROW_NAME_HEADERS.fullmatch(self.name) else "looks like an ID"
+            )
+            return what if self._is_id() else None
         if self.has_numbers or DRESSED_NUMBER.fullmatch(self.word or ""):
             return None
         return f"holds text, such as {self.word[:40]!r}" if self.word else "is empty"
 
     def _is_id(self) -> bool:
-        values = np.concatenate(self.chunks)
+        values = self.values
         if self.name.lower() == "id":
             return True
         if (values % 1).any():
             return False
         distinct = len(np.unique(values))
-        if ID_NAME.fullmatch(self.name) and distinct > 0.9 * len(values):
+        is_named = ID_NAME.fullmatch(self.name) or ROW_NAME_HEADERS.fullmatch(self.name)
+        if is_named and distinct > 0.9 * len(values):
             return True
         return bool(distinct == len(values) == np.ptp(values) + 1 and distinct >= 10)
+
+    def warning(self) -> str | None:
+        """For a column that is kept as a feature, and perhaps should not be."""
+        if self.fault or ((values := self.values) % 1).any() or not (np.diff(values) > 0).all():
+            return None
+        return (
+            f"Warning: column {self.name!r} looks like an ID: its whole numbers rise with the "
+            "rows. It is used as a feature; --exclude leaves it out."
+        )
+
+
+def _fault(cell: str, value: float, row: int) -> str:
+    if cell.lower() in MISSING:
+        return f"has a missing value{f' ({cell!r})' if cell else ''} in row {row}"
+    if np.isnan(value):
+        return f"has the text {cell[:40]!r}, not a plain number, in row {row}"
+    return f"has an infinite or enormous value ({cell!r}) in row {row}"
 
 
 def check_decimal_marks(columns: list[Column], delimiter: str, decimal: str | None) -> None:
@@ -96,7 +125,7 @@ def check_decimal_marks(columns: list[Column], delimiter: str, decimal: str | No
         if mark != usual and not any(column.surely_decimal for column in columns):
             raise InputError(
                 f"{example} is ambiguous: {mark!r} may mark decimals or thousands. Save the file "
-                f"without thousands separators, or give --decimal '{mark}' to `ldrlab add` "
+                f"without thousands separators, or give --decimal '{mark}' "
                 f"(decimal: '{mark}' in a population file)"
             )
 

@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from ldrlab.core.duplicates import duplicate_groups
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments
 from ldrlab.errors import InputError, suggestion
+from ldrlab.io import limits
+from ldrlab.io.cells import Cells
 from ldrlab.io.columns import check_decimal_marks, stack
-from ldrlab.io.csvfile import naming, read_table
+from ldrlab.io.labelled import read_table
 from ldrlab.io.parameters import checked_moments, redundant_features
-from ldrlab.io.population_file import Dataset
+from ldrlab.io.population_file import Dataset, RowCounts
+from ldrlab.io.records import naming
 
 
 @dataclass(frozen=True)
@@ -20,23 +26,30 @@ class LabelledRows:
     other_features: list[str]  # the file's other clean numeric columns
     other_values: Array
     other_rows: dict[str, int]  # rows of classes that the population does not list
+    copies: Array  # a number for each row, which only its copies share
 
     @property
-    def counts(self) -> list[int]:
-        """Of its rows, of its smallest class's, and of those left out."""
-        return [len(self.labels), int(self.moments.counts.min()), sum(self.other_rows.values())]
+    def counts(self) -> RowCounts:
+        sizes = np.bincount(self.labels).tolist()
+        repeats = np.bincount(self.copies)[self.copies]
+        trainable = [n - int(repeats[self.labels == i].min()) for i, n in enumerate(sizes)]
+        duplicates = len(self.labels) - 1 - int(self.copies.max())
+        return RowCounts(
+            sum(sizes), min(sizes), sum(self.other_rows.values()), duplicates, tuple(trainable)
+        )
 
 
 def read_dataset(dataset: Dataset, file: Path) -> LabelledRows:
     with naming(file):
-        table = read_table(file, dataset.label, dataset.classes, dataset.where)
+        cells = Cells(file, [dataset.label], dataset.reading, limits.DATA)
+        table = read_table(cells, dataset.label, dataset.classes, dataset.where)
         for name in dataset.features:
             if name not in table.columns:
                 raise InputError(f"has no column {name!r}; {suggestion(name, table.columns)}")
-            if fault := table.columns[name].fault or table.columns[name].not_a_feature():
+            if fault := table.columns[name].fault:
                 raise InputError(f"column {name!r} {fault}")
         used = [table.columns[name] for name in dataset.features]
-        check_decimal_marks(used, table.delimiter, dataset.decimal)
+        check_decimal_marks(used, table.delimiter, dataset.reading.decimal)
         others = [
             column
             for name, column in table.columns.items()
@@ -47,4 +60,12 @@ def read_dataset(dataset: Dataset, file: Path) -> LabelledRows:
         for j, fault in redundant_features(moments.covariances[0], dataset.classes).items():
             raise InputError(f"column {dataset.features[j]!r} {fault}")
     names, other_values = [column.name for column in others], stack(others, len(values))
-    return LabelledRows(values, table.labels, moments, names, other_values, table.other_rows)
+    return LabelledRows(
+        values,
+        table.labels,
+        moments,
+        names,
+        other_values,
+        table.other_rows,
+        duplicate_groups(values, table.labels),
+    )

@@ -1,5 +1,13 @@
 """The largest input that ldrlab accepts. docs/configuration.md lists these."""
 
+from typing import NamedTuple
+
+
+class TableSize(NamedTuple):
+    columns: int
+    values: int  # rows × columns
+
+
 FEATURES = 300
 CLASSES = 30
 REPLICATES = 1_000_000
@@ -9,8 +17,10 @@ POPULATIONS = 100
 METHODS = 30
 CELLS = 10_000
 DATA_FILE_BYTES = 1_000_000_000
-DATA_VALUES = 50_000_000  # rows × columns
-DATA_COLUMNS = 2_000
+DATA = TableSize(2_000, 50_000_000)  # in a study
+COMPARED = TableSize(25_010, 3_000_000)
+COMPARED_ROWS = 20_000
+PREDICTED = TableSize(30_000, 20_000_000)
 MAGNITUDE = 1e30  # of any number; fourth powers must stay finite
 YAML_BYTES = 20_000_000
 YAML_DEPTH = 20

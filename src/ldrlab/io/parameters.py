@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldrlab.core.folds import by_first_row
 from ldrlab.core.linalg import SINGULAR, Array
 from ldrlab.core.moments import Moments, row_moments
 from ldrlab.errors import InputError
@@ -40,7 +41,7 @@ def group_numbers(groups: ArrayLike | None, rows: int) -> Array:
         raise InputError(f"groups must have one value for each of {rows} rows; got {given.shape}")
     if len(missing := [i for i, g in enumerate(given.tolist()) if g is None or g != g]):
         raise InputError(f"groups has a missing value at {missing[0]}")
-    return np.unique(given.astype(str), return_inverse=True)[1]
+    return by_first_row(given.astype(str))
 
 
 def covariance_fault(matrix: Array) -> str | None:

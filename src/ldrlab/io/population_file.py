@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ldrlab.errors import InputError
 from ldrlab.io import limits
 from ldrlab.io.matrices import read_covariance, read_vector
 from ldrlab.io.parameters import checked_priors
+from ldrlab.io.records import Reading
 from ldrlab.io.yamlfile import Node, read_yaml
 
 
@@ -31,8 +33,16 @@ class Dataset:
     evaluation: str = "normal"
     file: str | None = None
     uci: int | None = None
-    decimal: str | None = None
+    reading: Reading = field(default_factory=Reading)
     where: dict[str, str] = field(default_factory=dict)
+
+
+class RowCounts(NamedTuple):
+    rows: int
+    smallest_class: int
+    other_rows: int  # of classes that the population does not list
+    duplicates: int
+    trainable: tuple[int, ...]  # the most rows of each class that leave some to test on
 
 
 def _class_list(node: Node) -> list[Node]:
@@ -75,7 +85,7 @@ def _normal_classes(root: Node) -> NormalClasses:
 def _dataset(root: Node) -> Dataset:
     top = root.fields(["dataset"], ["evaluation"])
     node = top["dataset"]
-    optional = ["file", "uci", "priors", "where", "decimal", "evaluation"]
+    optional = ["file", "uci", "priors", "where", "evaluation", *vars(Reading())]
     fields = node.fields(["label", "features", "classes"], optional)
     if ("file" in fields) == ("uci" in fields):
         node.fail("must have either 'file' or 'uci'")
@@ -96,7 +106,12 @@ def _dataset(root: Node) -> Dataset:
         evaluation=evaluation.choice("normal", "rows") if evaluation else "normal",
         file=fields["file"].text() if "file" in fields else None,
         uci=fields["uci"].integer(1, 10**6) if "uci" in fields else None,
-        decimal=fields["decimal"].choice(".", ",") if "decimal" in fields else None,
+        reading=Reading(
+            no_header="no_header" in fields and fields["no_header"].flag(),
+            sheet=fields["sheet"].text() if "sheet" in fields else None,
+            encoding=fields["encoding"].text() if "encoding" in fields else None,
+            decimal=fields["decimal"].choice(".", ",") if "decimal" in fields else None,
+        ),
         where={column: value.text() for column, value in where.items()},
     )
 

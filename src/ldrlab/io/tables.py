@@ -11,7 +11,7 @@ from ldrlab.io.atomic import write_text
 
 Row = dict[str, str]
 # Text that a spreadsheet would run gets an apostrophe before it. A plain number is safe.
-FORMULA = re.compile(r"(?![-+]?[\d.]+\Z)'*[-+=@\t\r]")
+FORMULA = re.compile(r"(?![-+]?[\d.,]+([eE][-+]?\d+)?\Z)'*[-+=@\t\r]")
 
 
 def _cell(value: object) -> str:
@@ -24,10 +24,14 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def write_table(path: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in (columns, *rows))
-    write_text(path, text.getvalue())
+    return text.getvalue()
+
+
+def write_table(path: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_text(path, table_text(columns, rows))
 
 
 def read_table(path: str | Path) -> list[Row]:

@@ -73,6 +73,11 @@ class Population:
         labels = self.data["labels"]
         return [np.flatnonzero(labels == i) for i in range(len(self.classes))]
 
+    @cached_property
+    def copies(self) -> Array | None:
+        """A number for each row, which only its duplicates share; None if there are none."""
+        return self.data["copies"] if self.data is not None and "copies" in self.data else None
+
     def save(self, path: str, **settings: object) -> None:
         assert not isinstance(self.data, Archive)
         names = [self.name, self.kind, self.classes, self.features, self.other_features]

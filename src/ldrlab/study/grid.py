@@ -24,7 +24,7 @@ def _obstacle(
             largest = method.largest_r(facts.m, p)
         if r > largest:
             return f"r is above the method's limit of {largest} for m = {facts.m}, p = {p}"
-    if facts.evaluation == "rows" and smallest is not None and n >= smallest:
+    if facts.evaluation == "rows" and smallest is not None and n > min(facts.trainable):
         return f"the smallest class has {smallest} rows, so n = {n} leaves none to test on"
     if cell.classifier in study.baseline_names:
         return None

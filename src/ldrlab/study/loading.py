@@ -11,7 +11,7 @@ from ldrlab.errors import InputError, prefixed
 from ldrlab.io import limits
 from ldrlab.io.archive import Archive
 from ldrlab.io.checksum import checksum
-from ldrlab.io.population_file import Dataset, read_population_file
+from ldrlab.io.population_file import Dataset, RowCounts, read_population_file
 from ldrlab.methods import METHODS, Value
 from ldrlab.plugins import BASELINES, Folder
 from ldrlab.populations import KINDS
@@ -28,12 +28,12 @@ def _plugin(folder: Folder, entry: str, **parameters: Value) -> Plugin:
     return Plugin(file.stem, entry, code_digest(file), tuple(sorted(parameters.items())))
 
 
-def _row_counts(name: str, dataset: Dataset, data: Path) -> list[int]:
+def _row_counts(name: str, dataset: Dataset, data: Path) -> RowCounts:
     """Read and check the data, unless the stored population is of these very files."""
-    with suppress(InputError, KeyError):
+    with suppress(InputError, KeyError, TypeError):
         stored = Archive(paths.POPULATION.format(population=name)).settings
         if stored["sources"] == [checksum(paths.population_file(name)), checksum(data)]:
-            return stored["counts"]
+            return RowCounts(*stored["counts"])._replace(trainable=tuple(stored["counts"][-1]))
     from ldrlab.io.dataset import read_dataset  # pandas is slow to import
 
     return read_dataset(dataset, data).counts
@@ -60,10 +60,9 @@ def _population(name: str, offline: bool) -> PopulationFacts:
     if data.stat().st_size > limits.DATA_FILE_BYTES:
         raise InputError(f"{data}: is larger than the limit of {limits.DATA_FILE_BYTES:,} bytes")
     with prefixed(f"{file}: dataset"):
-        rows, smallest, others = _row_counts(name, given, data)
-    return replace(
-        facts, data_sha256=checksum(data), rows=rows, smallest_class=smallest, other_rows=others
-    )
+        return replace(
+            facts, data_sha256=checksum(data), **_row_counts(name, given, data)._asdict()
+        )
 
 
 def _check_size(study: Study) -> None:

@@ -19,7 +19,7 @@ class Teaching:
 
 @dataclass(frozen=True)
 class PopulationFacts:
-    """What is known before any job runs. The last six are of a data set."""
+    """What is known before any job runs. All after p are of a data set."""
 
     population: str
     kind: Plugin
@@ -31,6 +31,8 @@ class PopulationFacts:
     rows: int | None = None
     smallest_class: int | None = None
     other_rows: int | None = None  # of classes that the population does not list
+    duplicates: int | None = None
+    trainable: tuple[int, ...] = ()  # the most rows of each class that leave some to test on
 
     @property
     def evaluation(self) -> str:

@@ -20,13 +20,14 @@ def _values(rows: list[Row], measure: str) -> list[float]:
     return [float(row[measure]) - int(row["r"]) * (measure == "j3") for row in rows]
 
 
-def separability_figure(population: str, rows: list[Row], styles: Styles) -> Sheet:
+def separability_figure(population: str, rows: list[Row], styles: Styles, is_normal: bool) -> Sheet:
+    panels = {key: text for key, text in PANELS.items() if is_normal or key != "bpmc"}
     legend = {display_name(name): style for name, style in styles.items()}
     title = f"{population}: what each method keeps, given the true parameters"
-    sheet = Sheet(title, len(PANELS), legend | {"Full dimension": FULL_LINE}, height=1.7, gap=0.5)
+    sheet = Sheet(title, len(panels), legend | {"Full dimension": FULL_LINE}, height=1.7, gap=0.5)
     reduced = [row for row in rows if row["bpmc"] and row["method"] != FULL]
     largest = max(column(reduced, "r"), default=1)
-    for axes, (measure, heading) in zip(sheet.axes, PANELS.items(), strict=True):
+    for axes, (measure, heading) in zip(sheet.axes, panels.items(), strict=True):
         (full,) = _values(select(rows, method=FULL), measure)
         axes.axhline(full, zorder=1, **FULL_LINE)
         for (method, style), dodge in zip(styles.items(), dodges(len(styles), 0.3), strict=True):

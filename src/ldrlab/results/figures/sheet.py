@@ -3,6 +3,7 @@
 Margins and labels have fixed places, in inches. Matplotlib's search for them is slow.
 """
 
+import io
 import math
 import textwrap
 from collections.abc import Iterable, Mapping
@@ -102,12 +103,20 @@ class Sheet:
         axes.xaxis.set_label_coords(0.5, 0, axes.transAxes + ScaledTranslation(0, -0.25, inches))
         axes.yaxis.set_label_coords(0, 0.5, axes.transAxes + ScaledTranslation(-0.42, 0, inches))
 
-    def save(self, files: Iterable[str]) -> None:
+    def png(self) -> bytes:
+        self._finish()
+        self.figure.savefig(buffer := io.BytesIO(), format="png", **FORMATS["png"])
+        return buffer.getvalue()
+
+    def _finish(self) -> None:
         for axes in self.axes:
             self._fix_labels(axes)
         for text in self.figure.texts:
             if hasattr(text, "set_fontfeatures"):  # from 3.11, which has ligatures
                 text.set_fontfeatures(["-liga"])  # the fi of "config" would embed the font twice
+
+    def save(self, files: Iterable[str]) -> None:
+        self._finish()
         for file in files:
             extension = Path(file).suffix[1:]
             with replacing(file) as scratch:

@@ -11,7 +11,7 @@ from ldrlab.study.paths import PAPER_TABLES
 
 REPLICATES = 10_000
 AGREES, DIFFERS, NOT_COMPARABLE = "agrees", "differs", "not comparable"
-NOT_RUN = "not in this study"
+NOT_RUN = "the study leaves out their population, n, method or r"
 
 
 def fingerprint(population: Population) -> str:
@@ -45,5 +45,5 @@ class Comparability:
 
     def of_simulation(self, population: str) -> str | None:
         """Another seed or more replicates is as good a check; fewer would pass too easily."""
-        few = f"fewer replicates than the paper's {REPLICATES:,}"
+        few = f"the study has fewer replicates than the paper's {REPLICATES:,}"
         return self._reasons[population] or (few if self.replicates < REPLICATES else None)

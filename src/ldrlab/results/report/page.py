@@ -22,8 +22,7 @@ def _number(text: str, places: int = 3) -> str:
     return f"{value:.2e}" if abs(value) >= 1e6 else f"{round(value, places) + 0:.{places}f}"
 
 
-def _data_uri(file: Path, small: bool) -> str:
-    content = file.read_bytes()
+def data_uri(content: bytes, small: bool = False) -> str:
     if small:
         buffer = io.BytesIO()
         image = Image.open(io.BytesIO(content)).convert("RGB")
@@ -38,7 +37,7 @@ def _images(files: list[Path], budget: int) -> dict[str, str]:
     for small in (False, True):
         images, left = {}, budget
         for file in files:
-            uri = _data_uri(file, small)
+            uri = data_uri(file.read_bytes(), small)
             if (left := left - len(uri)) < 0:
                 break
             images[file.stem] = uri
@@ -47,10 +46,7 @@ def _images(files: list[Path], budget: int) -> dict[str, str]:
     return images
 
 
-def render(
-    templates: dict[str, str], figures: list[Path], captions: dict[str, str], **context: object
-) -> str:
-    """The most important figures come first. `captions` names each one's file in `templates`."""
+def load_template(templates: dict[str, str], name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.DictLoader(templates),
         autoescape=True,
@@ -65,7 +61,14 @@ def render(
         "grouped": grouped,
     }
     environment.filters.update(filters)
-    template = environment.get_template("report.html.j2")
+    return environment.get_template(name)
+
+
+def render(
+    templates: dict[str, str], figures: list[Path], captions: dict[str, str], **context: object
+) -> str:
+    """The most important figures come first. `captions` names each one's file in `templates`."""
+    template = load_template(templates, "report.html.j2")
     context |= {
         "captions": {name: templates[f"{file}.rst"].strip() for name, file in captions.items()},
         "paths": paths,

@@ -18,7 +18,10 @@ def _tally(what: str, rows: list[Row], good: str, verb: str, remark: str = "") -
     counts = Counter(row["verdict"] for row in rows)
     compared = len(rows) - counts[NOT_COMPARABLE]
     parts = [f"{counts[good]} of {compared} {verb}{remark}"] if compared else []
-    parts += [f"{counts[other]} {other}" for other in (UNDECIDED, NOT_COMPARABLE) if counts[other]]
+    parts += [f"{counts[UNDECIDED]} {UNDECIDED}"] if counts[UNDECIDED] else []
+    if reasons := Counter(row["note"] for row in select(rows, verdict=NOT_COMPARABLE)):
+        why = " or ".join(reason for reason, _ in reasons.most_common(2))
+        parts.append(f"{reasons.total()} could not be checked, because {why}")
     return f"{what}: {'; '.join(parts)}."
 
 
@@ -57,12 +60,33 @@ def cautions(tables: dict[str, list[Row]], populations: tuple[PopulationFacts, .
     if singular := [int(row["singular"]) for row in tables["epmc"] if row["singular"] != "0"]:
         lines.append(
             f"{len(singular)} cells have numerically singular replicates, up to {max(singular):,} "
-            "each. They are kept, with a tiny ridge, and counted in epmc.csv."
+            "each: in those training samples, a feature was constant within a class or a mix of "
+            "others, so a covariance had no inverse. They are kept, with a tiny ridge, and their "
+            "rules may be poor. A shrunk classifier or a larger n avoids this."
+        )
+    for facts in populations:
+        name = facts.population
+        if facts.other_rows:
+            lines.append(f"{name} leaves out {facts.other_rows} rows of unlisted classes.")
+        if facts.duplicates:
+            effect = "No rule is tested on a copy of a row that it was trained on"
+            effect = effect if facts.evaluation == "rows" else "They count in its moments"
+            lines.append(
+                f"{name} has exact duplicates: {facts.duplicates:,} of its rows. {effect}."
+            )
+    if real := [
+        facts.population for facts in populations if facts.evaluation == "rows" or facts.file
+    ]:
+        lines.append(
+            f"For {', '.join(real)}, the standard error (se) is Monte Carlo error for these rows "
+            "only. The error on new rows is far less certain, and another sample may have another "
+            "winner. `ldrlab compare` gives an interval for new rows."
         )
     lines += [
-        f"{facts.population} leaves out {facts.other_rows} rows of unlisted classes."
-        for facts in populations
-        if facts.other_rows
+        f"Warning: the real rows of {row['population']} disagree with `evaluation: normal`. At "
+        f"n = {row['n']} the full dimension errs {float(row['normal']):.2g} on normal classes and "
+        f"{float(row['rows']):.2g} on the rows. Use `evaluation: rows`, or `ldrlab compare`."
+        for row in select(tables.get("normality", []), verdict="differs")
     ]
     return lines
 

@@ -15,6 +15,7 @@ def estimate(source: str, data: str, population: str, kind: Plugin) -> None:
     assert isinstance(given, Dataset)
     rows = read_dataset(given, Path(data))
     arrays = {"values": rows.values, "other_values": rows.other_values, "labels": rows.labels}
+    arrays |= {"copies": rows.copies} if rows.counts.duplicates else {}
     names = Path(source).stem, kind.name, given.classes, given.features
     made = Population(*names, rows.moments, tuple(rows.other_features), arrays)
     made.save(population, sources=sources, counts=rows.counts)

@@ -23,7 +23,10 @@ def draw(
     measures, areas, points = (
         grouped(read_table(file), "population") for file in (separability, feature_roc, roc_curves)
     )
-    save_all((separability_figure(p.name, measures[p.name], styles) for p in every), kept)
+    save_all(
+        (separability_figure(p.name, measures[p.name], styles, p.kind == "normal") for p in every),
+        kept,
+    )
     save_all((feature_figure(p, areas[p.name]) for p in every), features)
     two_class = [p for p in every if len(p.classes) == 2]
     save_all((curve_figure(p, points[p.name], dimensions, styles) for p in two_class), curves)

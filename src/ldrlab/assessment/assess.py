@@ -1,0 +1,75 @@
+"""How often any scikit-learn classifier will be wrong on new rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+
+from ldrlab.assessment.folds import held_out, repeated_folds
+from ldrlab.assessment.intervals import balanced_error
+from ldrlab.core.duplicates import duplicate_groups, joined
+from ldrlab.core.linalg import Array
+from ldrlab.errors import InputError
+from ldrlab.io.parameters import group_numbers
+
+
+@dataclass(frozen=True)
+class Assessment:
+    balanced_error: float  # the mean of the classes' error rates
+    low: float  # its 95% interval, for new rows
+    high: float
+    error: float  # the share of all rows
+    per_class: dict[Any, float]
+    confusion: pd.DataFrame = field(repr=False, compare=False)  # true classes down; rows per repeat
+
+    @classmethod
+    def of(
+        cls, predicted: Array, labels: Array, groups: Array, classes: Sequence[Any]
+    ) -> "Assessment":
+        m, wrong = len(classes), predicted != labels
+        counts = np.bincount((labels * m + predicted).ravel(), minlength=m * m).reshape(m, m)
+        rates = 1 - counts.diagonal() / counts.sum(axis=1)
+        return cls(
+            *balanced_error(wrong, labels, groups),
+            float(wrong.mean()),
+            dict(zip(classes, rates.tolist(), strict=True)),
+            pd.DataFrame(counts / len(predicted), list(classes), list(classes)),
+        )
+
+
+def _copies(X: Any, labels: Array) -> Array:
+    if hasattr(X, "toarray"):  # a sparse table is coarse, and its ties are chance
+        return np.arange(len(labels))
+    table = pd.DataFrame(X if hasattr(X, "columns") else np.asarray(X).reshape(len(labels), -1))
+    is_number = pd.api.types.is_numeric_dtype
+    columns = [
+        column.to_numpy(float, na_value=np.nan) if is_number(column) else column.factorize()[0]
+        for _, column in table.items()
+    ]
+    return duplicate_groups(np.column_stack(columns).astype(float), labels)
+
+
+def assess(estimator: Any, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Assessment:
+    """The balanced error that `estimator`, fitted to these rows, will have on new ones.
+
+    Copies of it are refitted in repeated stratified folds. Rows of one group, such as a subject,
+    stay together, and so do exact copies of a row.
+    """
+    if isinstance(estimator, type) or not (hasattr(estimator, "fit") and is_classifier(estimator)):
+        raise InputError(f"estimator must be a scikit-learn classifier; got {estimator!r}")
+    given, rows = np.asarray(y), X.shape[0] if hasattr(X, "shape") else len(X)
+    if given.shape != (rows,):
+        raise InputError(f"y must have one label for each of {rows} rows; got {given.shape}")
+    if len(missing := np.flatnonzero(pd.isna(given))):
+        raise InputError(f"y has a missing label at {missing[0]}")
+    classes, labels = np.unique(given, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError("there is one class; at least two are needed")
+    together = joined(group_numbers(groups, rows), _copies(X, labels))
+    folds = repeated_folds(labels, together, classes.tolist())
+    predicted = held_out(estimator, X, given, together, folds)
+    return Assessment.of(predicted, labels, together, classes.tolist())

@@ -1,0 +1,1 @@
+"""What `ldrlab compare` found: the numbers, the sentences and the figures."""

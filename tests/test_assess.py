@@ -1,0 +1,117 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from ldrlab import assess
+from ldrlab.assessment import intervals
+from ldrlab.assessment.folds import repeated_folds
+from ldrlab.core.duplicates import duplicate_groups
+
+NEAREST = KNeighborsClassifier(1)
+
+
+def noise(rows, p=4, seed=0):
+    return np.random.default_rng(seed).normal(size=(rows, p)), np.arange(rows) % 2
+
+
+def test_the_numbers_are_scikit_learns_on_the_same_folds():
+    x, _ = noise(90)
+    y = np.array(["b", "a", "c"])[(x[:, 0] > 0) + 1 * (x[:, 1] > 1)]
+    labels = np.unique(y, return_inverse=True)[1]
+    folds = repeated_folds(labels, np.arange(90), "abc")
+    each = [cross_val_predict(NEAREST, x, y, cv=PredefinedSplit(own)) for own in folds]
+    truth, predicted, found = np.tile(y, len(folds)), np.concatenate(each), assess(NEAREST, x, y)
+    assert found.balanced_error == pytest.approx(1 - balanced_accuracy_score(truth, predicted))
+    assert found.error == pytest.approx(np.mean(truth != predicted))
+    assert found.per_class["c"] == pytest.approx(np.mean(predicted[truth == "c"] != "c"))
+    assert found.confusion.to_numpy() == pytest.approx(
+        confusion_matrix(truth, predicted) / len(folds)
+    )
+
+
+def test_wilsons_interval_is_scipys():
+    expected = stats.binomtest(7, 40).proportion_ci(method="wilson")
+    assert intervals.wilson(np.array(7 / 40), np.array(40)) == pytest.approx(tuple(expected))
+
+
+def test_the_paired_interval_is_nadeau_and_bengios():
+    labels, folds = np.arange(40) % 2, np.array([np.arange(40) // 8, np.arange(40) // 2 % 5])
+    excess = np.random.default_rng(0).integers(-1, 2, (2, 40))
+    each = [e[f == k].mean() for e, f in zip(excess, folds, strict=True) for k in range(5)]
+    scale = np.sqrt((1 / 10 + 8 / 32) * np.var(each, ddof=1))
+    expected = stats.t(9, np.mean(each), scale).interval(0.95)
+    assert intervals.difference(excess, labels, folds)[1:] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("sizes", [[25, 25], [10, 60]])
+def test_the_interval_holds_the_true_error(sizes):
+    y, held, model = np.repeat([0, 1], sizes), [], LinearDiscriminantAnalysis(priors=[0.5, 0.5])
+    for seed in range(30):
+        x = noise(len(y), 3, seed)[0] + y[:, None] * 0.8
+        found, slope = assess(model, x, y), model.fit(x, y).coef_[0]
+        margins = np.array([model.intercept_[0], -model.intercept_[0] - 0.8 * slope.sum()])
+        held.append(found.low < stats.norm.cdf(margins / np.linalg.norm(slope)).mean() < found.high)
+    assert np.mean(held) >= 0.9
+
+
+def test_groups_and_duplicates_stay_on_one_side():
+    (x, y), groups = noise(40), np.arange(40).repeat(10)
+    near = x[groups] + 1e-3 * noise(400, seed=1)[0]
+    assert assess(NEAREST, near, y[groups]).high < 0.05
+    for found in (assess(NEAREST, near, y[groups], groups), assess(NEAREST, x[groups], y[groups])):
+        assert found.low < 0.5 < found.high and found.high - found.low > 0.25
+
+
+def test_chance_ties_are_no_duplicates():
+    coarse, y = np.random.default_rng(0).integers(5, size=(400, 3)) * 1.0, np.arange(400) % 2
+    assert len(set(duplicate_groups(coarse, y))) == 400
+    assert len(set(duplicate_groups(np.tile(noise(40, 2)[0], (10, 1)), y))) == 40
+
+
+class Grouped(ClassifierMixin, BaseEstimator):
+    """Right only if it is told the groups, which the first feature repeats."""
+
+    def fit(self, X, y, groups=None):
+        self.told_ = groups is not None and len(set(zip(groups, X[:, 0], strict=True))) == len(
+            set(groups)
+        )
+        return self
+
+    def predict(self, X):
+        return (X[:, 1] > 0) * self.told_ * 1
+
+
+def test_a_model_with_inner_folds_is_told_the_groups():
+    groups, y = np.arange(60) // 3, np.arange(60) % 2
+    x = np.column_stack([groups, y + 0.01 * noise(60, 1)[0][:, 0]])
+    assert assess(make_pipeline(StandardScaler(), Grouped()), x, y, groups).balanced_error == 0
+
+
+def test_a_pipeline_gets_its_data_frame_of_text():
+    y = np.arange(60) % 2
+    table = pd.DataFrame({"soil": np.array(["clay", "sand"])[y]}, index=np.arange(60)[::-1])
+    assert assess(make_pipeline(OneHotEncoder(), NEAREST), table, y).balanced_error == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"estimator": StandardScaler()}, "must be a scikit-learn classifier"),
+        ({"y": [0, 1]}, "one label for each of 20 rows"),
+        ({"y": [0] * 18 + [1, 1]}, "class '1' has too few rows: 2"),
+        ({"groups": [1, 2]}, "one value for each of 20 rows"),
+        ({"groups": [0, 1, 0, 2] * 5}, "class '0' has rows in only 1 of the groups"),
+    ],
+)
+def test_bad_arguments_are_named(change, message):
+    x, y = noise(20)
+    with pytest.raises(ValueError, match=message):
+        assess(**{"estimator": NEAREST, "X": x, "y": y} | change)
