@@ -9,6 +9,10 @@ class InputError(ValueError):
     """Something that the user supplied is wrong; the message says what and where."""
 
 
+class Caution(str):
+    """A note that a reader must not miss."""
+
+
 @contextmanager
 def prefixed(where: object) -> Iterator[None]:
     """Start any message with where it arose."""
@@ -26,3 +30,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
         return f"did you mean {folded[nearest[0]]!r}?"
     shown = ", ".join(repr(name[:60]) for name in names[:12])
     return f"the choices are {shown}{', …' if len(names) > 12 else ''}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score
 
 from ldrlab.blend.model import BlendedRule
 from ldrlab.core.linalg import Array
-from ldrlab.errors import InputError, suggestion
+from ldrlab.errors import InputError, counted, suggestion
 from ldrlab.estimators.base import Answers
 from ldrlab.io.archive import Archive, write_archive
 from ldrlab.io.columns import Column, check_decimal_marks
@@ -44,7 +44,9 @@ class Model(Answers):
             if f.levels and (new := [x for x in levels_of(columns[f.name]) if x not in f.levels])
         ]
         if incomplete := np.isnan(values).any(axis=1).sum():
-            notes.append(f"Filled missing values in {incomplete:,} rows with the training medians.")
+            notes.append(
+                f"Filled missing values in {counted(incomplete, 'row')} with training medians."
+            )
         return np.where(np.isnan(values), self._fills, values), notes
 
     def _values(self, X: Any) -> Array:

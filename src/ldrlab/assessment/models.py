@@ -13,8 +13,13 @@ from ldrlab.baselines import configured, load_baseline
 from ldrlab.estimators import BlendedQDA, ReducedQDA
 from ldrlab.plugins import BASELINES
 
-# With more features than the first number, reductions start from principal components.
-MOST_FEATURES, COMPONENTS = 50, 30
+MOST_FEATURES = 50
+
+
+def components(rows: Rows) -> int:
+    """How many principal components the reductions of a wide table start from; 0 if it is not."""
+    allowed = min(30, max(5, rows.counts.min() // 2), len(rows.labels) // 2)
+    return int(allowed) if rows.values.shape[1] > MOST_FEATURES else 0
 
 
 def imputer() -> Any:
@@ -31,8 +36,8 @@ def make_model(name: str, rows: Rows) -> Any:
         model = configured(load_baseline(name), rows.priors, rows.counts, 0)
         steps += [step for _, step in model.steps] if hasattr(model, "steps") else [model]
     else:
-        if rows.values.shape[1] > MOST_FEATURES:
-            steps += [StandardScaler(), PCA(min(COMPONENTS, len(rows.labels) // 2), random_state=0)]
+        if components(rows):
+            steps += [StandardScaler(), PCA(components(rows), random_state=0)]
         steps.append(ReducedQDA(name, priors=priors, standardize=True))
     return make_pipeline(*steps)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ldrlab.core.duplicates import duplicate_groups, joined
 from ldrlab.core.linalg import Array
-from ldrlab.errors import InputError, suggestion
+from ldrlab.errors import Caution, InputError, counted, suggestion
 from ldrlab.io import limits
 from ldrlab.io.archive import Archive, write_archive
 from ldrlab.io.columns import Column, check_decimal_marks
@@ -53,9 +53,11 @@ def _features(
     for column in columns:
         if column.name not in asked and is_grouping(column, table.labels):
             notes.append(
-                f"Warning: column {column.name!r} looks like a grouping, and is left out. If rows "
-                "that share it belong together, the error is too low unless you name it with "
-                "--group. If it is a measurement, list it with --features."
+                Caution(
+                    f"Warning: column {column.name!r} looks like a grouping, and is left out. "
+                    "If rows that share it belong together, the error is too low unless you name "
+                    "it with --group. If it is a measurement, list it with --features."
+                )
             )
         elif isinstance(found := feature_of(column, column.name in asked), str):
             reasons[column.name] = found
@@ -77,7 +79,9 @@ def _groups(table: Table, group: str | None, notes: list[str]) -> Array:
         raise InputError(f"has no column {group!r} to group by; {suggestion(group, table.columns)}")
     texts = table.columns[group].texts or []
     if missing := sum(text == "" for text in texts):
-        raise InputError(f"column {group!r} is empty in {missing} rows; each row needs a group")
+        raise InputError(
+            f"column {group!r} is empty in {counted(missing, 'row')}; each needs a group"
+        )
     notes.append(f"Rows with the same {group!r} stay together: {len(set(texts)):,} groups.")
     return group_numbers(texts, len(texts))
 
@@ -112,23 +116,29 @@ def prepare(
     if unasked:
         notes.append(f"Left out, as asked: {listed(unasked)}.")
     if others := table.other_rows:
-        notes.append(f"Left out, as asked: {sum(others.values()):,} rows of {listed([*others])}.")
+        notes.append(
+            f"Left out, as asked: {counted(sum(others.values()), 'row')} of {listed([*others])}."
+        )
     if categories := [feature.name for feature in features if feature.levels]:
         notes.append(f"Coded the categories of {listed(categories)} as indicators.")
     if gaps := +gaps:
         notes.append(
-            f"Filled {gaps.total():,} missing values, in {listed([*gaps])}, "
+            f"Filled {counted(gaps.total(), 'missing value')}, in {listed([*gaps])}, "
             "with medians of each fold's training rows."
         )
     if surplus := len(labels) - 1 - copies.max():
         notes.append(
-            f"Warning: {surplus:,} of the rows are exact duplicates of others. "
-            "Duplicates stay on one side of each split."
+            Caution(
+                f"Warning: {surplus:,} of the rows are exact duplicates of others. "
+                "Duplicates stay on one side of each split."
+            )
         )
     if odd := [name for name in table.classes if name.lower() in NO_LEVEL]:
         notes.append(
-            f"Warning: the label {listed(odd)} is taken as a class. "
-            "If it means unknown, list the others with --classes."
+            Caution(
+                f"Warning: the label {listed(odd)} is taken as a class. "
+                "If it means unknown, list the others with --classes."
+            )
         )
     together = joined(groups, copies)
     return Rows(label, group, table.classes, features, values, labels, together, priors), notes

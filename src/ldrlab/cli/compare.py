@@ -14,7 +14,7 @@ import numpy as np
 from ldrlab.assessment.folds import repeated_folds
 from ldrlab.assessment.table import Rows, prepare
 from ldrlab.core.linalg import Array
-from ldrlab.errors import InputError, prefixed
+from ldrlab.errors import Caution, InputError, counted, prefixed
 from ldrlab.io import limits
 from ldrlab.io.atomic import write_text
 from ldrlab.io.checksum import checksum
@@ -97,7 +97,7 @@ def compare(request: Request) -> str:
         f"{name!r} {count:,}" for name, count in zip(rows.classes, rows.counts, strict=True)
     )
     for line in (
-        f"Read {len(rows.labels):,} rows of {len(rows.features):,} features: {sizes}.",
+        f"Read {len(rows.labels):,} rows of {counted(len(rows.features), 'feature')}: {sizes}.",
         *notes,
     ):
         print(textwrap.fill(line, 100, subsequent_indent="    "), flush=True)
@@ -111,7 +111,8 @@ def compare(request: Request) -> str:
             raise InputError(f"another comparison is running in {out}") from None
         rows.save(str(work / paths.TABLE))
         about = {"file": request.file.name, "sha256": checksum(request.file), "out": str(out)}
-        write_text(work / paths.ABOUT, json.dumps(about | {"notes": notes}))
+        told = {"notes": notes, "cautions": [note for note in notes if isinstance(note, Caution)]}
+        write_text(work / paths.ABOUT, json.dumps(about | told))
         _run_workflow(work, request)
         for name, source in paths.PUBLISHED.items():
             publish("compare", out / name, (work / source).read_bytes())

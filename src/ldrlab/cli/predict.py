@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ldrlab.errors import InputError
+from ldrlab.errors import InputError, counted
 from ldrlab.io import limits
 from ldrlab.io.cells import Cells
 from ldrlab.io.columns import Column, check_decimal_marks
@@ -49,5 +49,5 @@ def predict(request: Request) -> str:
     publish("predict", request.out, text.encode())
     counts = ", ".join(f"{name!r} {np.sum(predicted == name):,}" for name in model.classes_)
     return "\n".join(
-        [*cells.notes, *notes, f"Wrote {len(table):,} rows to {request.out}: {counts}."]
+        [*cells.notes, *notes, f"Wrote {counted(len(table), 'row')} to {request.out}: {counts}."]
     )

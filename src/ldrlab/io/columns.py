@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ldrlab.core.linalg import Array
-from ldrlab.errors import InputError
+from ldrlab.errors import Caution, InputError
 from ldrlab.io import limits
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-"}
@@ -96,7 +96,7 @@ class Column:
         """For a column that is kept as a feature, and perhaps should not be."""
         if self.fault or ((values := self.values) % 1).any() or not (np.diff(values) > 0).all():
             return None
-        return (
+        return Caution(
             f"Warning: column {self.name!r} looks like an ID: its whole numbers rise with the "
             "rows. It is used as a feature; --exclude leaves it out."
         )

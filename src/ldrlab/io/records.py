@@ -71,7 +71,7 @@ def workbook(file: Path, reading: Reading) -> tuple[list[list[str]], list[str]]:
             names = [str(name) for name in book.sheet_names]
             if (sheet := reading.sheet or names[0]) not in names:
                 raise InputError(f"has no sheet {sheet!r}; {suggestion(sheet, names)}")
-            cells = book.parse(sheet, header=None, dtype=object, na_filter=False)
+            cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     except (InputError, OSError):
         raise
     except Exception as error:  # a damaged workbook fails in any number of ways

@@ -89,16 +89,17 @@ class Findings:
         alike, worse = self.models(ALIKE), self.models(WORSE)
         if better := self.models(BETTER):
             model, error, excess, _ = better[0]
-            others = f"; so are {len(better) - 1} more" if better[1:] else ""
+            others = f". {len(better)} models are clearly better in all" if better[1:] else ""
             return (
                 f"{model} is clearly better than the saved blend: {error.value:.3f}, lower by "
                 f"{-excess.value:.3f} ({-excess.high:.3f} to {-excess.low:.3f}){others}."
             )
         if not alike:
             return f"The saved blend is clearly better than all {len(worse)} alternatives."
+        some = f"{len(alike)} of them" if worse else f"any of the {len(alike)}"
         return (
-            f"No alternative is clearly better. The data can't tell the blend from {len(alike)} of "
-            f"{len(alike) + len(worse)}, led by {alike[0].model} ({alike[0].error.value:.3f})"
+            f"No alternative is clearly better. The data can't tell the blend from {some}, "
+            f"led by {alike[0].model} ({alike[0].error.value:.3f})"
             + (f"; {len(worse)} did clearly worse." if worse else ".")
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ldrlab import __version__
 from ldrlab.assessment.intervals import DEPENDENCE
-from ldrlab.assessment.models import COMPONENTS, MOST_FEATURES, python_lines
+from ldrlab.assessment.models import components, python_lines
 from ldrlab.assessment.table import Rows
 from ldrlab.blend.plane import Plane
 from ldrlab.io.archive import FORMAT, Archive
@@ -111,7 +111,7 @@ def write(
         not_run={n: a.settings["obstacle"] for n, a in models.items() if "predicted" not in a},
         program=program,
         has_gaps=np.isnan(rows.values).any(),
-        components=rows.values.shape[1] > MOST_FEATURES and min(COMPONENTS, len(rows.labels) // 2),
+        components=components(rows),
         dependence=DEPENDENCE,
         versions={"ldrlab": __version__, "scikit-learn": version("scikit-learn")},
     )
