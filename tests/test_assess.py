@@ -42,6 +42,13 @@ def test_wilsons_interval_is_scipys():
     assert intervals.wilson(np.array(7 / 40), np.array(40)) == pytest.approx(tuple(expected))
 
 
+def test_many_classes_get_no_narrower_an_interval_than_their_rows_together():
+    labels, wrong = np.arange(330) % 11, np.arange(330)[None] < 44
+    found = intervals.balanced_error(wrong, labels, np.arange(330))
+    plain = stats.binomtest(44, 330).proportion_ci(method="wilson")
+    assert found.low < plain.low and plain.high < found.high < plain.high + 0.03
+
+
 def test_the_paired_interval_is_nadeau_and_bengios():
     labels, folds = np.arange(40) % 2, np.array([np.arange(40) // 8, np.arange(40) // 2 % 5])
     excess = np.random.default_rng(0).integers(-1, 2, (2, 40))

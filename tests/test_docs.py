@@ -1,5 +1,6 @@
 """The examples in the docs, run as they are printed."""
 
+import json
 import re
 import subprocess
 import sys
@@ -22,12 +23,14 @@ def run(command, folder):
 
 
 def test_the_tutorial(tmp_path):
-    run(["bash", "-ec", "".join(blocks("tutorial.md", "sh"))], tmp_path)
-    study = Study(tmp_path / "wine-study")
-    said = run([sys.executable, "-c", *blocks("tutorial.md", "python")], study.folder)
-    assert int(re.search(r"(\d+)% of its training rows", said)[1]) > 95
+    said = run(["bash", "-ec", "".join(blocks("tutorial.md", "sh"))], tmp_path)
+    assert blocks("tutorial.md", "text")[0] in said
+    said = run([sys.executable, "-c", *blocks("tutorial.md", "python")], tmp_path)
+    summary = json.loads((tmp_path / "tumours-comparison/summary.json").read_text())
+    assert summary["low"] < float(said.split()[-1]) < summary["high"]
+    study = Study(tmp_path / "study")
     assert {row["evaluation"] for row in study.table("epmc")} == {"rows"}
-    assert "cover the\nsplitting only" in (study / "results/report.html").read_text()
+    assert "Monte Carlo error for these rows only" in (study / "results/report.html").read_text()
 
 
 def test_both_forms_of_the_example_method_give_the_same_errors(study):

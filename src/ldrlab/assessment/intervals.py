@@ -10,7 +10,7 @@ from ldrlab.core.linalg import Array
 Z = float(ndtri(0.975))
 # A row is tested once and trained on many times, so the errors of cross-validation are correlated
 # (Bates, Hastie and Tibshirani 2021). A class counts as this many times fewer trials.
-DEPENDENCE = 1.4
+DEPENDENCE = 1.6
 
 
 class Interval(NamedTuple):
@@ -30,18 +30,30 @@ def wilson(rates: Array, trials: Array) -> tuple[Array, Array]:
     return np.maximum((centre - margin) / room, 0), np.minimum((centre + margin) / room, 1)
 
 
-def class_intervals(wrong: Array, labels: Array, groups: Array) -> tuple[Array, Array, Array]:
-    """Each class's error rate and its bounds. `wrong` is (repeats, N); groups are the trials."""
+def _trials(labels: Array, groups: Array) -> Array:
+    """For each class: Kish's effective number of its groups, less the dependence."""
     counts = np.bincount(labels)
-    rates = np.bincount(labels, wrong.mean(axis=0)) / counts
     squares = [(np.bincount(groups[labels == i]) ** 2).sum() for i in range(len(counts))]
-    return rates, *wilson(rates, counts**2 / squares / DEPENDENCE)  # Kish's count of the groups
+    return counts**2 / squares / DEPENDENCE
+
+
+def class_intervals(wrong: Array, labels: Array, groups: Array) -> tuple[Array, Array, Array]:
+    """Each class's error rate and its bounds. `wrong` is (repeats, N)."""
+    rates = np.bincount(labels, wrong.mean(axis=0)) / np.bincount(labels)
+    return rates, *wilson(rates, _trials(labels, groups))
 
 
 def balanced_error(wrong: Array, labels: Array, groups: Array) -> Interval:
-    """The classes' intervals, joined as by Zou and Donner (2008)."""
-    rates, lows, highs = class_intervals(wrong, labels, groups)
-    below, above = (np.linalg.norm(bounds - rates) / len(rates) for bounds in (lows, highs))
+    """On each side, the widest of three margins, each of which fails somewhere."""
+    rates, *each = class_intervals(wrong, labels, groups)
+    error, m = float(rates.mean()), len(rates)
+    # The classes' intervals joined (Zou and Donner 2008) fall short below, if there are many.
+    # One interval for their mean falls short above, if a small class has most of the errors.
+    whole = wilson(rates.mean(), m**2 / (1 / _trials(labels, groups)).sum())
+    below, above = (
+        max(np.linalg.norm(bounds - rates) / m, abs(bound - error))
+        for bounds, bound in zip(each, whole, strict=True)
+    )
     if (count := groups.max() + 1) < len(groups):
         # A group may span classes and be hard in all of them, which only its total shows.
         totals = np.bincount(
@@ -49,7 +61,6 @@ def balanced_error(wrong: Array, labels: Array, groups: Array) -> Interval:
         )
         margin = stdtrit(count - 1, 0.975) * np.sqrt(DEPENDENCE * count * totals.var(ddof=1))
         below, above = max(below, margin), max(above, margin)
-    error = float(rates.mean())
     return Interval(error, float(max(error - below, 0)), float(min(error + above, 1)))
 
 
