@@ -7,19 +7,30 @@ seed: 2015
 # Training samples per cell. Raising it keeps the earlier ones.
 replicates: 10000
 
+# Optional: stop a cell once its standard error is below this. `replicates` is then the cap.
+# precision: 0.001
+
 # Each is data/populations/NAME.yaml, in this folder or else among ldrlab's own.
 # spectf_all is also built in, and `ldrlab add` writes one for your data.
 populations: [config1, config2, config3, config4, config5, spectf]
 
-# Training observations per class.
+# Training observations per class. A list, such as [10, 40], gives each class its own.
 sample_sizes: [25, 50]
 
-# Also built in: lda, sy_whitened, sy_shrunk, chernoff, dr. Name a method of your
-# own by its file, as in methods/mine.py. The full dimension always runs, as `full`.
+# Also built in: lda, lad, pca, chernoff, dr, sy_whitened, sy_shrunk, sy_haff, sy_ledoit_wolf,
+# sy_glasso. Name a method of your own by its file, as in methods/mine.py. Give parameters as in
+# {name: sy_shrunk, shrinkage: [0.1, 0.5]}. The full dimension always runs, as `full`.
 methods: [sy, be, sir, save]
 
 # The dimensions r to reduce to. One above a method's limit is skipped.
 dimensions: [1, 2, 3]
+
+# Criteria that pick r from each training sample: aic, bic and lrt for lad, li for sir,
+# and permutation, which is slow, for any method.
+choose_r: []
+
+# Optional: find the sample size at which each method reaches this error.
+# target_error: 0.2
 
 # The rules that follow each reduction. Also: linear, shrunk_quadratic, shrunk_linear.
 classifiers: [quadratic]

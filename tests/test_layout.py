@@ -19,6 +19,7 @@ LAYERS = [
         "methods",
         "fitting",
         "classifiers",
+        "criteria",
         "blend",
         "estimators",
         "baselines",

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ldrlab.errors import InputError
-from ldrlab.io.population_file import NormalClasses, read_population_file
+from ldrlab.io.population_file import GivenClasses, read_population_file
 from ldrlab.study.config import read_config
 from ldrlab.study.loading import load_study
 from tests.samples import shipped
@@ -215,6 +215,6 @@ def test_any_input_gives_a_result_or_a_clear_error(study, data):
     except InputError as error:
         assert str(error).startswith("any.yaml: ") and "\n" not in str(error)
     else:
-        assert isinstance(found, NormalClasses) == (original is PAIR)
+        assert isinstance(found, GivenClasses) == (original is PAIR)
         if original is PAIR:
             assert (np.linalg.eigvalsh(found.truth.covariances) > 0).all()

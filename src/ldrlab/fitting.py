@@ -22,14 +22,18 @@ def prepare(sample: Moments) -> tuple[Moments, Array]:
     return sample._replace(covariances=covariances), singular
 
 
+def uneven_samples(sample: Moments) -> Array:
+    """The replicates whose features' units differ widely."""
+    variances = np.einsum("rmii->ri", sample.covariances)
+    return np.flatnonzero(variances.max(axis=1) > UNEVEN**2 * variances.min(axis=1))
+
+
 def _well_conditioned(sample: Moments, directions: Array) -> Array:
     """The same subspaces, in a basis that rounding cannot collapse.
 
     Where units differ widely, the largest feature can swamp every direction.
     """
-    variances = np.einsum("rmii->ri", sample.covariances)
-    uneven = np.flatnonzero(variances.max(axis=1) > UNEVEN**2 * variances.min(axis=1))
-    if directions.shape[-1] == 1 or not len(uneven):
+    if directions.shape[-1] == 1 or not len(uneven := uneven_samples(sample)):
         return directions
     scales = unit_scales(sample)[uneven, :, None]
     columns = directions[uneven] / scales

@@ -4,6 +4,7 @@ import os
 import re
 
 from ldrlab.layout import BUNDLE
+from ldrlab.simulation.sizes import as_size
 from ldrlab.study import paths
 from ldrlab.study.keys import FULL
 from ldrlab.study.loading import load_study
@@ -25,8 +26,11 @@ call, if_stale = runner.call, runner.if_stale
 POPULATIONS = expand(paths.POPULATION, population=study.population_names)
 FETCHES = expand(paths.FETCHED_RECORD, uci=sorted({p.uci for p in study.populations if p.uci}))
 CELLS = paths.stage_files(paths.CELL, study.cells)
-DIRECTIONS = paths.stage_files(paths.DIRECTIONS, [c for c in study.cells if c.method != FULL])
+DIRECTIONS = paths.stage_files(
+    paths.DIRECTIONS, [c for c in study.cells if c.method not in (FULL, *study.each_r)]
+)
 CELL_KEYS = dict(zip(CELLS, study.cells))
+CHOICE_KEYS = {paths.CHOICE.format(**key._asdict()): key for key in study.choices}
 CAPTIONS = {}  # each figure's file in workflow/report
 
 GATHERING = needs.gathering(study)
@@ -74,6 +78,8 @@ def data_file(wildcards):
 
 
 def directions_file(wildcards):
+    if wildcards.method in study.each_r:
+        return [paths.DIRECTIONS_AT_R.format(r=cell_key(wildcards).r, **wildcards)]
     return [] if wildcards.method == FULL else [paths.DIRECTIONS.format(**wildcards)]
 
 

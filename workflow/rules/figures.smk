@@ -1,7 +1,8 @@
 # Draw the figures, each as PNG and PDF.
 
 NAMES = study.population_names
-TWO_CLASS = [facts.population for facts in study.populations if facts.m == 2]
+MEASURED = [facts.population for facts in study.populations if not facts.is_wide]
+TWO_CLASS = [name for name in MEASURED if study.facts[name].m == 2]
 
 
 rule error_figures:
@@ -13,6 +14,8 @@ rule error_figures:
     output:
         figures=figures("figure_errors", *map(paths.error_figure, NAMES)),
         rivals=figures("figure_rivals", "classifiers") if study.design.has_rivals else [],
+        sweeps=figures("figure_sweep", *expand("sweep_{name}", name=study.sweeps)),
+        sizes=figures("figure_sizes", *expand("sizes_{name}", name=study.growing)),
     log:
         "results/logs/error_figures.log",
     priority: 3
@@ -21,6 +24,8 @@ rule error_figures:
     params:
         facts=study.populations,
         design=study.design,
+        growing=study.growing,
+        target_error=study.target_error,
     run:
         call("error_figures.draw", input, output, params, log)
 
@@ -34,7 +39,7 @@ rule separability_figures:
         feature_roc=paths.table("feature_roc"),
         roc_curves=paths.table("roc_curves"),
     output:
-        kept=figures("figure_separability", *expand("separability_{name}", name=NAMES)),
+        kept=figures("figure_separability", *expand("separability_{name}", name=MEASURED)),
         features=figures("figure_features", *expand("features_{name}", name=NAMES)),
         curves=figures("figure_roc", *expand("roc_{name}", name=TWO_CLASS)),
     log:

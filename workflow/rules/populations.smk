@@ -57,11 +57,35 @@ rule generate:
     log:
         "results/logs/populations/{population}.log",
     wildcard_constraints:
-        population=one_of(name for name, facts in study.facts.items() if not facts.has_data),
+        population=one_of(
+            name for name, facts in study.facts.items() if not (facts.has_data or facts.point)
+        ),
     priority: 4
     resources:
         **GATHERING,
     params:
         kind=lambda wildcards: study.facts[wildcards.population].kind,
+    run:
+        call("generate.generate", input, output, params, log)
+
+
+rule sweep_point:
+    """The same, at one value of a sweep. Its digest counts and not the file, which has the others."""
+    input:
+        if_stale("sweep_point"),
+        population_file,
+    output:
+        population=paths.POPULATION,
+    log:
+        "results/logs/populations/{population}.log",
+    wildcard_constraints:
+        population=one_of(name for name, facts in study.facts.items() if facts.point),
+    priority: 4
+    resources:
+        **GATHERING,
+    params:
+        source=lambda wildcards: str(paths.population_file(wildcards.population)),
+        kind=lambda wildcards: study.facts[wildcards.population].kind,
+        point=lambda wildcards: study.facts[wildcards.population].point,
     run:
         call("generate.generate", input, output, params, log)

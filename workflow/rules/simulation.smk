@@ -17,9 +17,10 @@ rule draws:
     resources:
         **SIMULATING,
     params:
-        n=lambda wildcards: int(wildcards.n),
+        n=lambda wildcards: as_size(wildcards.n),
         seed=study.seed,
         replicates=study.replicates,
+        is_adaptive=bool(study.precision),
     run:
         call("simulate.write_draws", input, output, params, log)
 
@@ -35,17 +36,47 @@ rule directions:
     log:
         "results/logs/directions/{population}/n{n}/{method}.log",
     wildcard_constraints:
-        method=one_of(study.method_names),
+        n="[0-9+]+",
+        method=one_of(set(study.method_names) - set(study.each_r)),
     priority: 2
     group:
         if_short("samples")
     resources:
         **SIMULATING,
     params:
-        n=lambda wildcards: int(wildcards.n),
+        n=lambda wildcards: as_size(wildcards.n),
         method=lambda wildcards: study.method(wildcards.method),
         seed=study.seed,
         replicates=study.replicates,
+        is_adaptive=bool(study.precision),
+    run:
+        call("simulate.write_directions", input, output, params, log)
+
+
+rule directions_at_r:
+    """The same, for a method that fits each r apart."""
+    input:
+        if_stale("directions_at_r"),
+        population=paths.POPULATION,
+        draws=paths.DRAWS,
+    output:
+        directions=paths.DIRECTIONS_AT_R,
+    log:
+        "results/logs/directions/{population}/n{n}/{method}/r{r}.log",
+    wildcard_constraints:
+        method=one_of(study.each_r),
+    priority: 2
+    group:
+        if_short("samples")
+    resources:
+        **SIMULATING,
+    params:
+        n=lambda wildcards: as_size(wildcards.n),
+        method=lambda wildcards: study.method(wildcards.method),
+        r=lambda wildcards: int(wildcards.r),
+        seed=study.seed,
+        replicates=study.replicates,
+        is_adaptive=bool(study.precision),
     run:
         call("simulate.write_directions", input, output, params, log)
 
@@ -74,6 +105,7 @@ rule cell:
         classifier=lambda wildcards: study.classifier(cell_key(wildcards).classifier),
         seed=study.seed,
         replicates=study.replicates,
+        precision=study.precision,
     run:
         call("simulate.write_cell", input, output, params, log)
 
@@ -100,5 +132,30 @@ rule baseline:
         baseline=lambda wildcards: study.classifier(cell_key(wildcards).classifier),
         seed=study.seed,
         replicates=study.replicates,
+        precision=study.precision,
     run:
         call("baseline.write", input, output, params, log)
+
+
+rule choice:
+    """Let a criterion pick r from each sample, and find the error that follows."""
+    input:
+        if_stale("choice"),
+        population=paths.POPULATION,
+        draws=paths.DRAWS,
+    output:
+        choice=paths.CHOICE,
+    log:
+        "results/logs/choices/{population}/n{n}/{method}/{criterion}.{classifier}.log",
+    priority: 3
+    resources:
+        **SIMULATING,
+    params:
+        key=lambda wildcards: CHOICE_KEYS[paths.CHOICE.format(**wildcards)],
+        method=lambda wildcards: study.method(wildcards.method),
+        classifier=lambda wildcards: study.classifier(wildcards.classifier),
+        seed=study.seed,
+        replicates=study.replicates,
+        precision=study.precision,
+    run:
+        call("choice.write", input, output, params, log)

@@ -2,7 +2,7 @@
 
 
 rule error_tables:
-    """Error rates, their paired differences, and the best reductions."""
+    """Error rates, their paired differences, the best reductions, and their subspaces."""
     input:
         if_stale("error_tables"),
         cells=CELLS,
@@ -11,6 +11,9 @@ rule error_tables:
         paired=table("paired"),
         best=table("best"),
         skipped=table("skipped"),
+        subspace=table("subspace"),
+        error_table=typeset("error_table"),
+        subspace_table=typeset("subspace_table"),
     log:
         "results/logs/error_tables.log",
     priority: 3
@@ -20,6 +23,7 @@ rule error_tables:
         cell_keys=study.cells,
         undefined=study.skipped,
         facts=study.populations,
+        design=study.design,
     run:
         call("error_tables.write", input, output, params, log)
 
@@ -41,7 +45,6 @@ rule spectrum_tables:
         **GATHERING,
     params:
         methods=study.methods,
-        replicates=study.replicates,
     run:
         call("spectrum_tables.write", input, output, params, log)
 
@@ -92,6 +95,48 @@ CHECKS = [*rules.theorem.output]
 MODELLED = tuple(p for p in study.populations if p.has_data and p.evaluation == "normal")
 
 
+if study.choices:
+
+    rule choice_table:
+        """How often each criterion picks each r, and the error that follows."""
+        input:
+            if_stale("choice_table"),
+            choices=[*CHOICE_KEYS],
+        output:
+            choice_of_r=table("choice_of_r"),
+        log:
+            "results/logs/choice_table.log",
+        resources:
+            **GATHERING,
+        params:
+            choice_keys=study.choices,
+        run:
+            call("choice_table.write", input, output, params, log)
+
+    TABLES += rules.choice_table.output
+
+
+if study.target_error:
+
+    rule sample_size:
+        """The n at which each method reaches the target error."""
+        input:
+            if_stale("sample_size"),
+            epmc=paths.table("epmc"),
+        output:
+            sample_size=table("sample_size"),
+        log:
+            "results/logs/sample_size.log",
+        resources:
+            **GATHERING,
+        params:
+            target_error=study.target_error,
+        run:
+            call("sample_size.write", input, output, params, log)
+
+    TABLES += rules.sample_size.output
+
+
 if MODELLED:
 
     rule normality:
@@ -137,7 +182,7 @@ if study.example:
             **GATHERING,
         params:
             cell_keys=study.cells,
-            replicates=study.replicates,
+            replicates=0 if study.precision else study.replicates,  # that every cell has
             standardize=study.standardize,
         run:
             call("check.write", input, output, params, log)

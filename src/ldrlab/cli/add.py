@@ -14,11 +14,11 @@ from ldrlab.io import limits
 from ldrlab.io.atomic import write_text
 from ldrlab.io.columns import check_decimal_marks, stack
 from ldrlab.io.labelled import RowError, Table, open_labelled, read_table
-from ldrlab.io.parameters import checked_moments, redundant_features
+from ldrlab.io.parameters import split_moments
 from ldrlab.io.records import Reading, naming
 from ldrlab.io.uci import UnreachableError, download, read_roles, save_snapshot
 from ldrlab.io.yamlfile import FORMAT
-from ldrlab.study.config import NAME, NAME_RULE
+from ldrlab.study.names import NAME, NAME_RULE
 from ldrlab.study.paths import population_file, snapshot_file
 
 UNASKED = "not asked for"
@@ -88,16 +88,18 @@ def _survey(file: Path, label: str, request: Request) -> Survey:
     unwanted = _unwanted(table, request)
     columns = [column for name, column in table.columns.items() if name not in unwanted]
     if len(columns) > limits.FEATURES:
-        raise InputError(f"has {len(columns)} features; the limit is {limits.FEATURES}")
+        raise InputError(
+            f"has {len(columns)} features; the limit is {limits.FEATURES}, "
+            "but `ldrlab compare` takes more"
+        )
     check_decimal_marks(columns, table.delimiter, request.reading.decimal)
     notes = [*table.notes, *filter(None, (column.warning() for column in columns))]
     if columns:
         values, m = stack(columns, len(table.labels)), len(table.classes)
         try:
-            moments = checked_moments(values, table.labels, table.classes, np.full(m, 1 / m))
+            _, faults = split_moments(values, table.labels, table.classes, np.full(m, 1 / m))
         except InputError as error:
-            raise InputError(f"{error}. Choose fewer --features, or other --classes") from None
-        faults = redundant_features(moments.covariances[0], table.classes)
+            raise InputError(f"{error}. Choose other --classes") from None
         unwanted |= {columns[j].name: fault for j, fault in faults.items()}
     left_out = [
         f"column {name!r} {reason}" for name, reason in unwanted.items() if reason != UNASKED
@@ -146,14 +148,15 @@ def _survey_uci(uci: int, request: Request) -> Survey:
 
 
 def _command(name: str, survey: Survey) -> str:
-    """A command with sample sizes that these data allow: above p, and below the smallest class."""
+    """A command with sample sizes below the smallest class, and if possible above p."""
     p, smallest = len(survey.features), min(survey.counts.values())
     sizes = [n for n in (25, 50) if p < n <= 0.8 * smallest]
-    sizes = sizes or [min(max(p + 1, 2 * smallest // 3), 2 * p + 10, smallest - 1)]
+    least = p + 1 if smallest > p + 1 else 2
+    sizes = sizes or [min(max(least, 2 * smallest // 3), 2 * p + 10, smallest - 1)]
     settings = f"'populations=[{name}]' 'sample_sizes=[{','.join(map(str, sizes))}]'"
     if sizes[0] <= p:
-        settings += " 'methods=[sy_shrunk]'"
-    if (rows := sum(survey.counts.values())) > 5_000:  # each replicate tests on every row
+        settings += " 'methods=[sy_shrunk,pca]' 'classifiers=[quadratic,shrunk_linear]'"
+    if (rows := sum(survey.counts.values())) > 5_000 or p > 50:  # a replicate is then slow
         settings += f" replicates={1000 if rows < 100_000 else 100}"
     return f"snakemake --cores 8 --config {settings}"
 

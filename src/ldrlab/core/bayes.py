@@ -7,14 +7,13 @@ import numpy as np
 from ldrlab.core.linalg import (
     Array,
     cholesky,
-    differences_from_first,
-    left_singular,
     random_rotations,
 )
 from ldrlab.core.line import line_error
-from ldrlab.core.moments import Moments, project, whiten, within
+from ldrlab.core.moments import Moments, project
 from ldrlab.core.points import normal_points
 from ldrlab.core.rule import fit_rule, posteriors, scores
+from ldrlab.core.subspace import where_classes_differ
 
 
 @lru_cache(maxsize=12)
@@ -40,18 +39,12 @@ def true_scores(truth: Moments, points: Array) -> Array:
     return np.hstack([scores(rule, chunk)[0] for chunk in chunks])
 
 
-def _where_classes_differ(truth: Moments) -> Moments:
-    """Drop the directions in which all classes are alike: fewer dimensions integrate better."""
-    white, _ = whiten(truth, within(truth))
-    vectors, values = left_singular(
-        differences_from_first(white.means[..., None], white.covariances)
-    )
-    return project(white, vectors[..., : max(1, np.count_nonzero(values > 1e-9))])
-
-
 def bayes_error(truth: Moments) -> float:
     """The BPMC: exact in one dimension, and otherwise the mean of 1 − the largest posterior."""
-    truth = _where_classes_differ(truth)
+    white, _, vectors = where_classes_differ(truth)  # fewer dimensions integrate better
+    if not vectors.size:
+        return float(1 - truth.priors.max())
+    truth = project(white, vectors)
     if truth.means.shape[-1] == 1:
         return float(line_error(fit_rule(truth), truth)[0])
     doubts = [1 - posteriors(true_scores(truth, x)).max(axis=0).mean() for x in class_points(truth)]

@@ -1,6 +1,7 @@
 """The exact error of a quadratic rule in one dimension."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,7 +18,9 @@ def normal_cdf(x: Array) -> Array:
     return np.fromiter(doubled, float, x.size).reshape(x.shape) / 2
 
 
-def line_error(rule: Rule, truth: Moments) -> Array:
+def line_error(
+    rule: Rule, truth: Moments, cdf: Callable[[Array], Array] = normal_cdf, reach: float = REACH
+) -> Array:
     """Two scores cross at most twice, so a rule cuts the line into intervals, one class each."""
     centre = np.broadcast_to(truth.means[:, :1, 0], (len(rule.offsets), 1))
     means, sds = truth.means[..., 0] - centre, np.sqrt(np.abs(truth.covariances[..., 0, 0]))
@@ -26,8 +29,8 @@ def line_error(rule: Rule, truth: Moments) -> Array:
     i, j = np.triu_indices(len(truth.priors), 1)
     terms = (slopes**2, slopes * shifts, shifts**2 + rule.offsets)
     a, b, c = (term[:, i] - term[:, j] for term in terms)  # of ax² + 2bx + c
-    low = (means - REACH * sds).min(axis=1, keepdims=True)
-    high = (means + REACH * sds).max(axis=1, keepdims=True)
+    low = (means - reach * sds).min(axis=1, keepdims=True)
+    high = (means + reach * sds).max(axis=1, keepdims=True)
     with np.errstate(all="ignore"):  # a missing root is NaN or infinite, and becomes an end
         q = -(b + np.copysign(np.sqrt(b * b - a * c), b))
         cuts = np.hstack([low, q / a, c / q, high])
@@ -40,5 +43,5 @@ def line_error(rule: Rule, truth: Moments) -> Array:
     sd = np.maximum(sd, 1e-150)  # a zero direction makes the class a point
     mass, wide = np.zeros(mean.shape), cuts[:, 1:] > cuts[:, :-1]
     upper, lower = (((ends - mean) / sd)[wide] for ends in (cuts[:, 1:], cuts[:, :-1]))
-    mass[wide] = normal_cdf(upper) - normal_cdf(lower)
+    mass[wide] = cdf(upper) - cdf(lower)
     return np.maximum(1 - (truth.priors[winners] * mass).sum(axis=1), 0)

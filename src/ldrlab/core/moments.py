@@ -126,6 +126,28 @@ def pooled(moments: Moments) -> Array:
     return within(moments._replace(priors=(moments.counts - 1) / (moments.counts - 1).sum()))
 
 
+def pooled_is_invertible(counts: Array, p: int) -> bool:
+    return bool((counts - 1).sum() >= p)
+
+
+def as_rows(moments: Moments) -> Moments:
+    """As the rows stand: weighted by their shares, with the divisor n. Not so for a population."""
+    if np.isinf(counts := moments.counts).any():
+        return moments
+    covariances = moments.covariances * (1 - 1 / counts)[:, None, None]
+    return moments._replace(covariances=covariances, priors=counts / counts.sum())
+
+
+def row_labels(counts: Array) -> Array:
+    """Of rows that are in the order of their classes."""
+    return np.arange(len(counts)).repeat(counts.astype(int))
+
+
+def some(moments: Moments, replicates: Array | slice) -> Moments:
+    means, covariances = moments.means[replicates], moments.covariances[replicates]
+    return moments._replace(means=means, covariances=covariances)
+
+
 def unit_scales(moments: Moments) -> Array:
     """(R, p) factors for a pooled variance of 1; or a total one, where no class has any."""
     variances = np.einsum("rii->ri", pooled(moments))

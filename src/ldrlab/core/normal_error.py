@@ -1,6 +1,6 @@
-"""The conditional error of many rules when the classes are normal, for r ≥ 2.
+"""The conditional error of many rules when the classes are normal or elliptical, for r ≥ 2.
 
-A point of class i is μᵢ + Lᵢz with z standard normal, so the difference of two
+A point of class i is μᵢ + Lᵢz with z spherical, so the difference of two
 scores is a quadratic in z. A block of rules is then judged by one matrix
 product: the quadratics' coefficients times the monomials of a set of points z.
 """
@@ -11,7 +11,7 @@ import numpy as np
 
 from ldrlab.core.linalg import TINY, Array, cholesky, random_rotations
 from ldrlab.core.moments import Moments
-from ldrlab.core.points import normal_points
+from ldrlab.core.points import Radii, normal_points, normal_radii
 from ldrlab.core.rule import Rule
 
 CACHED_SCORES = 2**18  # float32 scores at a time: they stay in the processor's cache
@@ -91,11 +91,13 @@ def _count_losses(coefficients: Array, monomials: Array) -> Array:
     return np.bitwise_count(lost.view(np.uint64)).sum(axis=1)
 
 
-def conditional_error(rule: Rule, truth: Moments, rng: np.random.Generator) -> Array:
+def conditional_error(
+    rule: Rule, truth: Moments, rng: np.random.Generator, radii: Radii = normal_radii
+) -> Array:
     """The error (R,) of each rule, given the true moments in that rule's own r dimensions."""
     count, m, r, _ = rule.maps.shape
     coefficients = _coefficients(rule, truth)
-    points = normal_points(r, points_per_class(r, truth.priors), rng)
+    points = normal_points(r, points_per_class(r, truth.priors), rng, radii)
     step = 64 * max(1, MOST_MONOMIALS // (64 * coefficients.shape[-1]))
     losses = sum(
         _count_losses(coefficients, _monomials(points[start : start + step]))

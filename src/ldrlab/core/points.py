@@ -5,12 +5,15 @@ equally likely shells, and the directions follow a Halton sequence on the
 sphere. After a uniformly random rotation, a mean over the points is unbiased.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import count, islice
 
 import numpy as np
 
 from ldrlab.core.linalg import Array, random_rotations
+
+Radii = Callable[[int, Array], Array]  # in r dimensions, from uniform numbers
 
 
 def _distribution(grid: Array, log_density: Array) -> Array:
@@ -55,7 +58,13 @@ def _sphere(r: int, size: int) -> Array:
     return directions.T
 
 
-def normal_points(r: int, size: int, rng: np.random.Generator) -> Array:
-    """A fresh (size, r) point set."""
-    radii = np.interp((np.arange(size) + rng.random(size)) / size, *_chi_distribution(r))
-    return _sphere(r, size) @ random_rotations(rng.standard_normal((r, r))) * radii[:, None]
+def normal_radii(r: int, uniform: Array) -> Array:
+    return np.interp(uniform, *_chi_distribution(r))
+
+
+def normal_points(
+    r: int, size: int, rng: np.random.Generator, radii: Radii = normal_radii
+) -> Array:
+    """A fresh (size, r) point set. Other radii give another spherical distribution."""
+    lengths = radii(r, (np.arange(size) + rng.random(size)) / size)
+    return _sphere(r, size) @ random_rotations(rng.standard_normal((r, r))) * lengths[:, None]

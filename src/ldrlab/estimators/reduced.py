@@ -11,40 +11,19 @@ from sklearn.model_selection import StratifiedKFold
 
 from ldrlab.classifiers import quadratic
 from ldrlab.core.folds import stratified_folds
-from ldrlab.core.linalg import Array, stabilise
-from ldrlab.core.moments import Moments, row_moments
-from ldrlab.core.rule import Rule, after_projection, nested_scores, scores
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import row_moments
+from ldrlab.core.rule import scores
+from ldrlab.criteria import CRITERIA, FOR_WHOM, suits
+from ldrlab.criteria.problem import Problem
 from ldrlab.errors import InputError, prefixed
 from ldrlab.estimators.base import Estimator, QuadraticClassifier
-from ldrlab.fitting import fit_reduced, prepare
+from ldrlab.estimators.sample import Sample, reduced_rule
 from ldrlab.io.parameters import check_class_sizes, group_numbers, redundant_features
 from ldrlab.methods import Method, load_method
 
 FOLDS = 5
-
-
-def _reduce(method: Method, moments: Moments) -> tuple[Moments, Array, Array]:
-    """The moments as the workflow would use them, the directions (1, p, k) and their spectrum."""
-    moments, _ = prepare(moments)
-    if moments.counts.min() <= moments.means.shape[-1] and not method.accepts_singular:
-        moments = moments._replace(covariances=stabilise(moments.covariances)[0])  # in a fold
-    directions, spectrum = method.reduce(moments)
-    largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
-    return moments, directions * np.where(largest < 0, -1, 1), spectrum[0]  # signs are free
-
-
-def _rule(moments: Moments, directions: Array) -> Rule:
-    rule, basis = fit_reduced(quadratic.fit, moments, directions)
-    return rule if basis is None else after_projection(rule, basis)
-
-
-def _scores_at_each_r(moments: Moments, directions: Array, values: Array) -> Array:
-    """(r, m, N). One rule holds all the smaller ones, unless it needed a ridge."""
-    rule, basis = fit_reduced(quadratic.fit, moments, directions)
-    if basis is not None and not rule.singular.any():
-        return nested_scores(rule, moments.priors, values @ basis[0])
-    every = range(1, directions.shape[-1] + 1)
-    return np.array([scores(_rule(moments, directions[..., :r]), values)[0] for r in every])
+MOST_FITS = 10  # in a fold, of a method that fits each r apart
 
 
 class _Reducer(Estimator):
@@ -63,23 +42,36 @@ class _Reducer(Estimator):
         self._parameters = self._parameters | params
         return super().set_params(**named)
 
-    def _checked(self, values: Array, labels: Array) -> tuple[Method, Moments]:
+    def _sample(self, values: Array, labels: Array) -> Sample:
         with prefixed(f"method {self.method}"):
             method = load_method(str(self.method), **self._parameters)
-        p, moments = values.shape[1], row_moments(values, labels, self.priors_)
-        if moments.counts.min() > p:
-            for j, fault in redundant_features(moments.covariances[0], self._class_names()).items():
+        p, counts, names = values.shape[1], np.bincount(labels), self._class_names()
+        if not method.can_run(counts, p):
+            why = f"{method.name}, unlike sy_shrunk, with {p} features"
+            check_class_sizes(counts, names, max(p, counts.min()) + 1, why)
+        if counts.min() > p:
+            covariances = row_moments(values, labels, self.priors_).covariances[0]
+            for j, fault in redundant_features(covariances, names).items():
                 warnings.warn(
                     f"column {self._column(j)} {fault}; it gets a tiny ridge", stacklevel=3
                 )
-        elif not method.accepts_singular:
-            why = f"{method.name}, unlike sy_shrunk, with {p} features"
-            check_class_sizes(moments.counts, self._class_names(), p + 1, why)
-        return method, moments
+        return Sample(method, values, labels, self.priors_)
 
-    def _checked_r(self, method: Method, r: object, allowed: str) -> int:
+    def _dimension(self, sample: Sample, *others: str) -> int:
+        """The r that `n_components` gives, or that it names a criterion for."""
+        method, r = sample.method, self.n_components
+        if isinstance(r, str) and r in CRITERIA:
+            if not suits(r, method):
+                raise InputError(f"n_components={r!r} does not suit {method.name}: {FOR_WHOM}")
+            limit = method.largest_r(len(self.classes_), self.n_features_in_)
+            limit = min(limit, int(quadratic.largest_r(sample.moments.counts)))
+            problem = Problem(method, sample.moments, lambda _: sample.rows, limit, 0)
+            return max(1, int(CRITERIA[r](problem)[0]))
         if isinstance(r, bool) or not isinstance(r, Integral) or int(r) < 1:
-            raise InputError(f"n_components must be {allowed}; got {r!r}")
+            names = ", ".join(map(repr, (*others, *CRITERIA)))
+            raise InputError(
+                f"n_components must be a positive integer or one of {names}; got {r!r}"
+            )
         m, p = len(self.classes_), self.n_features_in_
         if int(r) > (limit := method.largest_r(m, p)):
             raise InputError(
@@ -95,13 +87,15 @@ class LinearReduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Reduce
     Parameters
     ----------
     method : a built-in method's name, or the path of a method's Python file.
-    n_components : the reduced dimension r.
+    n_components : the reduced dimension r, or a criterion that chooses it: "aic", "bic" or "lrt"
+        for lad, "li" for sir, or "permutation".
     priors : class probabilities in the order of `classes_`; by default the classes' shares.
-    **parameters : the method's own, and `standardize`.
+    **parameters : the method's own, `standardize` and `reorder`.
 
     Attributes
     ----------
-    components_ : (n_components, n_features), one direction per row.
+    n_components_ : the r in use.
+    components_ : (n_components_, n_features), one direction per row.
     singular_values_ : all those of the method's matrix; NaN if the method gives none.
     classes_, priors_ : the sorted labels, and their probabilities.
     """
@@ -109,7 +103,7 @@ class LinearReduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Reduce
     def __init__(
         self,
         method: str = "sy",
-        n_components: int = 1,
+        n_components: int | str = 1,
         *,
         priors: ArrayLike | None = None,
         **parameters: Any,
@@ -121,10 +115,10 @@ class LinearReduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Reduce
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         with self._fitting(X, y) as (values, labels):
-            method, moments = self._checked(values, labels)
-            r = self._checked_r(method, self.n_components, "a positive integer")
-            _, directions, self.singular_values_ = _reduce(method, moments)
-            self._n_features_out, self.components_ = r, directions[0, :, :r].T
+            sample = self._sample(values, labels)
+            self.n_components_ = self._n_features_out = self._dimension(sample)
+            directions, self.singular_values_ = sample.reduce(self.n_components_)
+            self.components_ = directions[0].T
         return self
 
     def transform(self, X: ArrayLike) -> Array:
@@ -137,10 +131,10 @@ class ReducedQDA(QuadraticClassifier, _Reducer):
     Parameters
     ----------
     method : a built-in method's name, or the path of a method's Python file.
-    n_components : the reduced dimension r, or "auto" for the r of least error in stratified
+    n_components : as for LinearReduction, or "auto" for the r of least error in stratified
         cross-validation, with the reduction refitted in each fold.
     priors : class probabilities in the order of `classes_`; by default the classes' shares.
-    **parameters : the method's own, and `standardize`.
+    **parameters : the method's own, `standardize` and `reorder`.
 
     Attributes
     ----------
@@ -166,24 +160,25 @@ class ReducedQDA(QuadraticClassifier, _Reducer):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of the same group, such as a subject, stay together in the folds of "auto"."""
         with self._fitting(X, y) as (values, labels):
-            method, moments = self._checked(values, labels)
+            sample = self._sample(values, labels)
             self.__dict__.pop("cv_errors_", None)
             if self.n_components == "auto":
-                self.cv_errors_ = self._cross_validate(method, values, labels, groups)
+                self.cv_errors_ = self._cross_validate(sample.method, values, labels, groups)
                 r = 1 + int(self.cv_errors_.round(12).argmin())
             else:
-                r = self._checked_r(method, self.n_components, 'a positive integer or "auto"')
-            check_class_sizes(moments.counts, self._class_names(), r + 1, f"n_components={r}")
-            moments, directions, _ = _reduce(method, moments)
-            self.n_components_, self.components_ = r, directions[0, :, :r].T
-            self._rule = _rule(moments, directions[..., :r])
+                r = self._dimension(sample, "auto")
+            check_class_sizes(np.bincount(labels), self._class_names(), r + 1, f"n_components={r}")
+            directions, _ = sample.reduce(r)
+            self.n_components_, self.components_ = r, directions[0].T
+            self._rule = reduced_rule(sample.moments, directions)
         return self
 
     def _cross_validate(
         self, method: Method, values: Array, labels: Array, groups: ArrayLike | None
     ) -> Array:
         counts, p = np.bincount(labels), values.shape[1]
-        least = 2 if method.accepts_singular else p + 1  # training rows per class
+        is_free = counts.min() <= p or method.can_run(np.full(len(counts), 1), p)
+        least = 2 if is_free else p + 1  # training rows per class
         check_class_sizes(counts, self._class_names(), 3, 'n_components="auto"')
         if (smallest := int(counts.min())) == least:
             name, least = self._class_names()[counts.argmin()], least - 1
@@ -204,11 +199,11 @@ class ReducedQDA(QuadraticClassifier, _Reducer):
             tests = [test for test in tests if np.bincount(labels[~test]).min() > 1]
         fewest = min((np.bincount(labels[~test]).min() for test in tests), default=2)
         largest = min(method.largest_r(len(counts), p), fewest - 1)
+        largest = min(largest, MOST_FITS) if method.each_r else largest
         errors, weights = np.zeros(largest), (self.priors_ / counts)[labels]
         for test in tests:
-            fold = row_moments(values[~test], labels[~test], self.priors_)
-            fold, directions, _ = _reduce(method, fold)
-            chosen = _scores_at_each_r(fold, directions[..., :largest], values[test]).argmin(axis=1)
+            fold = Sample(method, values[~test], labels[~test], self.priors_)
+            chosen = fold.scores_at_each_r(largest, values[test]).argmin(axis=1)
             errors += (chosen != labels[test]) @ weights[test]
         return errors
 

@@ -13,7 +13,7 @@ from ldrlab.io import limits
 from ldrlab.io.cells import Cells
 from ldrlab.io.columns import check_decimal_marks, stack
 from ldrlab.io.labelled import read_table
-from ldrlab.io.parameters import checked_moments, redundant_features
+from ldrlab.io.parameters import check_class_sizes, split_moments
 from ldrlab.io.population_file import Dataset, RowCounts
 from ldrlab.io.records import naming
 
@@ -56,8 +56,12 @@ def read_dataset(dataset: Dataset, file: Path) -> LabelledRows:
             if name not in dataset.features and not (column.fault or column.not_a_feature())
         ]
         values = stack(used, len(table.labels))
-        moments = checked_moments(values, table.labels, dataset.classes, dataset.priors)
-        for j, fault in redundant_features(moments.covariances[0], dataset.classes).items():
+        if dataset.evaluation != "rows":
+            counts = np.bincount(table.labels, minlength=len(dataset.classes))
+            why = f"a covariance of {len(used)} features, unlike `evaluation: rows`,"
+            check_class_sizes(counts, dataset.classes, len(used) + 1, why)
+        moments, faults = split_moments(values, table.labels, dataset.classes, dataset.priors)
+        for j, fault in faults.items():
             raise InputError(f"column {dataset.features[j]!r} {fault}")
     names, other_values = [column.name for column in others], stack(others, len(values))
     return LabelledRows(

@@ -10,7 +10,14 @@ from ldrlab.io import limits
 from ldrlab.io.parameters import covariance_fault
 from ldrlab.io.yamlfile import Node
 
-FORMS = {"sum": [], "matrix": ["times"], "diagonal": ["rotation_seed"], "constant": ["at"]}
+FORMS = {
+    "sum": [],
+    "matrix": ["times"],
+    "diagonal": ["rotation_seed"],
+    "constant": ["at"],
+    "equicorrelation": [],
+    "autoregressive": [],
+}
 
 
 def read_vector(node: Node, p: int) -> Array:
@@ -47,6 +54,11 @@ def _matrix(node: Node, p: int, terms: Iterator[int]) -> Array:
         block = np.zeros((p, p))
         block[np.ix_(where, where)] = fields["constant"].number()
         return block
+    if form in ("equicorrelation", "autoregressive"):
+        if not -1 < (correlation := fields[form].number()) < 1:
+            fields[form].fail("must lie between -1 and 1")
+        lags = np.abs(np.subtract(*np.indices((p, p))))
+        return correlation ** (lags if form == "autoregressive" else np.sign(lags))
     diagonal = read_vector(fields["diagonal"], p)
     if "rotation_seed" not in fields:
         return np.diag(diagonal)

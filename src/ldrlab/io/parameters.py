@@ -63,14 +63,21 @@ def covariance_fault(matrix: Array) -> str | None:
     return None
 
 
-def redundant_features(covariances: Array, classes: list[str]) -> dict[int, str]:
-    """The features that, within some class, add nothing to those before them, and why."""
+def redundant_features(
+    covariances: Array, classes: list[str], is_wide: bool = False
+) -> dict[int, str]:
+    """The features that, within some class, add nothing to those before them, and why.
+
+    With no more rows than features, some are bound to be collinear, and that is no fault.
+    """
     variances = np.einsum("mii->mi", covariances)
     residual = covariances.copy()  # given the features kept so far
     faults = {}
     for j in range(variances.shape[1]):
         if (constant := variances[:, j] < 1e-60).any():
             faults[j] = f"is constant within class {classes[constant.argmax()]!r}"
+        elif is_wide:
+            continue
         elif (explained := residual[:, j, j] < UNEXPLAINED * variances[:, j]).any():
             name = classes[explained.argmax()]
             faults[j] = f"is collinear with earlier columns within class {name!r}"
@@ -93,3 +100,14 @@ def checked_moments(values: Array, labels: Array, classes: list[str], priors: Ar
     counts = np.bincount(labels, minlength=len(classes))
     check_class_sizes(counts, classes, p + 1, f"a covariance of {p} features")
     return row_moments(values, labels, priors)
+
+
+def split_moments(
+    values: Array, labels: Array, classes: list[str], priors: Array
+) -> tuple[Moments, dict[int, str]]:
+    """Of rows that are to be split for training and testing; and their redundant features."""
+    counts = np.bincount(labels, minlength=len(classes))
+    if is_wide := counts.min() <= values.shape[1]:
+        check_class_sizes(counts, classes, 3, "training on some and testing on others")
+    moments = row_moments(values, labels, priors)
+    return moments, redundant_features(moments.covariances[0], classes, is_wide)

@@ -1,4 +1,4 @@
-"""A population file: normal classes given by their parameters, or a data set."""
+"""A population file: classes given by their parameters, or a data set."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,15 +13,17 @@ from ldrlab.io import limits
 from ldrlab.io.matrices import read_covariance, read_vector
 from ldrlab.io.parameters import checked_priors
 from ldrlab.io.records import Reading
+from ldrlab.io.sweep import at_value
 from ldrlab.io.yamlfile import Node, read_yaml
 
 
 @dataclass(frozen=True)
-class NormalClasses:
+class GivenClasses:
     classes: list[str]
     features: list[str]
     truth: Moments
     evaluation: str = "normal"
+    shape: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Dataset:
     uci: int | None = None
     reading: Reading = field(default_factory=Reading)
     where: dict[str, str] = field(default_factory=dict)
+    shape: tuple[float, ...] = ()
 
 
 class RowCounts(NamedTuple):
@@ -62,8 +65,27 @@ def _priors(node: Node, given: list[Node], m: int) -> Array:
         node.fail(str(error))
 
 
-def _normal_classes(root: Node) -> NormalClasses:
-    top = root.fields(["classes"], ["features"])
+def _distribution(node: Node | None) -> tuple[str, tuple[float, ...]]:
+    """The kind of population, and its numbers."""
+    if node is None or node.value == "normal":
+        return "normal", ()
+    if not isinstance(node.value, dict) or len(node.value) != 1:
+        node.fail("must be normal, {t: 5} or {contaminated: {share: 0.1, scale: 3}}")
+    ((kind, given),) = node.fields([], ["t", "contaminated"]).items()
+    if kind == "t":
+        if not 2 < given.number() <= 1e6:
+            given.fail("needs more than 2 degrees of freedom to have a covariance, and at most 1e6")
+        return kind, (given.number(),)
+    share, scale = map(given.fields(["share", "scale"]).__getitem__, ("share", "scale"))
+    if not 0 <= share.number() < 1:
+        share.fail("must be at least 0, and below 1")
+    if not 1e-3 <= scale.number() <= 1e3:
+        scale.fail("must lie between 0.001 and 1,000")
+    return kind, (share.number(), scale.number())
+
+
+def _given_classes(root: Node) -> GivenClasses:
+    top = root.fields(["classes"], ["features", "distribution"])
     classes = [
         c.fields(["name", "mean", "covariance"], ["prior"]) for c in _class_list(top["classes"])
     ]
@@ -79,11 +101,11 @@ def _normal_classes(root: Node) -> NormalClasses:
         read_covariance(c["covariance"], p, f"class {c['name'].text()!r}") for c in classes
     ]
     truth = population_moments(np.array(means), np.array(covariances), priors)
-    return NormalClasses(names, features, truth)
+    return GivenClasses(names, features, truth, *_distribution(top.get("distribution")))
 
 
 def _dataset(root: Node) -> Dataset:
-    top = root.fields(["dataset"], ["evaluation"])
+    top = root.fields(["dataset"], ["evaluation", "distribution"])
     node = top["dataset"]
     optional = ["file", "uci", "priors", "where", "evaluation", *vars(Reading())]
     fields = node.fields(["label", "features", "classes"], optional)
@@ -98,12 +120,18 @@ def _dataset(root: Node) -> Dataset:
     classes = fields["classes"].distinct([c.text() for c in _class_list(fields["classes"])])
     priors = fields["priors"].items() if "priors" in fields else []
     where = fields["where"].entries() if "where" in fields else {}
+    kind, shape = _distribution(top.get("distribution"))
+    if evaluation and evaluation.choice("normal", "rows") == "rows":
+        if kind != "normal":
+            top["distribution"].fail("is for simulated classes, so it needs `evaluation: normal`")
+        kind = "rows"
     return Dataset(
         label=label,
         features=features,
         classes=classes,
         priors=_priors(fields.get("priors", node), priors, len(classes)),
-        evaluation=evaluation.choice("normal", "rows") if evaluation else "normal",
+        evaluation=kind,
+        shape=shape,
         file=fields["file"].text() if "file" in fields else None,
         uci=fields["uci"].integer(1, 10**6) if "uci" in fields else None,
         reading=Reading(
@@ -116,11 +144,16 @@ def _dataset(root: Node) -> Dataset:
     )
 
 
-def read_population_file(path: Path) -> NormalClasses | Dataset:
+def read_population_file(path: Path, value: float | None = None) -> GivenClasses | Dataset:
+    """`value` is that of the file's sweep, if it has one."""
     root = read_yaml(path)
-    top = root.fields([], ["classes", "features", "dataset", "evaluation"])
+    return read_population(root if value is None else at_value(root, value))
+
+
+def read_population(root: Node) -> GivenClasses | Dataset:
+    top = root.fields([], ["classes", "features", "dataset", "evaluation", "distribution", "sweep"])
     if ("classes" in top) == ("dataset" in top):
         root.fail("must have either 'classes' or 'dataset'")
     if "classes" in top and "evaluation" in top:
         top["evaluation"].fail("is for a dataset; classes given by parameters have no rows")
-    return _normal_classes(root) if "classes" in top else _dataset(root)
+    return _given_classes(root) if "classes" in top else _dataset(root)

@@ -5,6 +5,7 @@ keeps its name. Each value knows its file and key, for messages.
 """
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain
@@ -96,6 +97,18 @@ class Node:
         if not math.isfinite(number) or abs(number) > limits.MAGNITUDE:
             self._expected(f"a finite number within ±{limits.MAGNITUDE:g}")
         return number
+
+    def scalar(self) -> bool | int | float | str | None:
+        """A value of any type, by how it is spelt."""
+        if not isinstance(self.value, str):
+            self._expected("one value")
+        word = self.value.strip()
+        constants = {"true": True, "false": False, "null": None, "~": None, "": None}
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", word):
+            return constants.get(word.lower(), word)
+        return (
+            int(number) if (number := self.number()).is_integer() and abs(number) < 1e15 else number
+        )
 
     def numbers(self, most: int) -> list[float]:
         return [item.number() for item in self.items(most)]

@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import Moments, rescaled, unit_scales
+from ldrlab.core.moments import Moments, rescaled, row_labels, unit_scales
+from ldrlab.core.reorder import by_separation
 from ldrlab.errors import InputError, suggestion
 from ldrlab.plugins import Folder, blaming
 
 METHODS = Folder("methods", "method")
-Value = bool | int | float | str
-FOR_ANY_METHOD = {"standardize": False}
-KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a name"}
+Value = bool | int | float | str | None
+FOR_ANY_METHOD = {"standardize": False, "reorder": False}
+# What a method's function is given besides the moments, if its file sets the flag.
+ON_REQUEST = {"NEEDS_ROWS": ("rows", "labels"), "EACH_R": ("r",)}
 
 
 @dataclass(frozen=True)
@@ -27,49 +29,71 @@ class Method:
     module: ModuleType
     parameters: Mapping[str, Value]  # the method's own
     standardize: bool = False
+    reorder: bool = False
 
     @property
     def name(self) -> str:
         return self.file.stem
 
     @property
-    def accepts_singular(self) -> bool:
-        """Whether the method runs where n ≤ p."""
-        return bool(getattr(self.module, "ACCEPTS_SINGULAR", False))
+    def needs_rows(self) -> bool:
+        return bool(getattr(self.module, "NEEDS_ROWS", False))
+
+    @property
+    def each_r(self) -> bool:
+        """Whether each r has a fit of its own, and not the first columns of a larger one."""
+        return bool(getattr(self.module, "EACH_R", False))
+
+    def can_run(self, counts: Array, p: int) -> bool:
+        """With these numbers of observations per class."""
+        if hasattr(self.module, "can_run"):
+            with blaming(self.file):
+                return bool(self.module.can_run(counts, p))
+        return bool(getattr(self.module, "ACCEPTS_SINGULAR", False) or counts.min() > p)
 
     def largest_r(self, m: int, p: int) -> int:
         with blaming(self.file):
             return min(p, int(getattr(self.module, "largest_r", lambda m, p: p)(m, p)))
 
-    def reduce(self, moments: Moments) -> tuple[Array, Array]:
-        """Directions (R, p, k) and their spectrum (R, k), where k is the largest r.
+    def reduce(
+        self, moments: Moments, r: int | None = None, rows: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Directions (R, p, k) and their spectrum (R, k), which is NaN if the method gives none.
 
-        The spectrum is NaN for a method that gives none.
+        k is the largest r, or `r` for a method that fits each. `rows` (R, N, p) are in the order
+        of their classes; a population has none.
         """
-        if not self.standardize:
-            return self._checked(moments)
-        scales = unit_scales(moments)
-        directions, spectrum = self._checked(rescaled(moments, scales))
-        return directions * scales[..., None], spectrum
+        scales = unit_scales(moments) if self.standardize else None
+        if scales is not None:
+            moments = rescaled(moments, scales)
+            rows = None if rows is None else rows * scales[:, None]
+        directions, spectrum = self._checked(moments, r if self.each_r else None, rows)
+        if self.reorder:
+            order = by_separation(moments, directions)
+            directions = np.take_along_axis(directions, order[:, None], axis=2)
+            spectrum = np.take_along_axis(spectrum, order, axis=1)
+        return directions if scales is None else directions * scales[..., None], spectrum
 
-    def _checked(self, moments: Moments) -> tuple[Array, Array]:
+    def _checked(self, moments: Moments, r: int | None, rows: Array | None) -> tuple[Array, Array]:
         count, m, p = moments.means.shape
-        k = self.largest_r(m, p)
+        k = r or self.largest_r(m, p)
         with blaming(self.file):
-            directions, spectrum = self._call(Moments(*(part.copy() for part in moments)))
+            directions, spectrum = self._call(Moments(*(part.copy() for part in moments)), k, rows)
             directions = np.asarray(directions)
             if directions.ndim != 3 or directions.shape[:2] != (count, p):
                 raise InputError(
                     f"returned directions of shape {directions.shape}; "
                     f"expected (replicates, p, k) = ({count}, {p}, {k})"
                 )
+            if directions.shape[2] < k and self.each_r:
+                raise InputError(f"returned {directions.shape[2]} directions for r = {k}")
             if directions.shape[2] < k:
                 raise InputError(
                     f"returned directions of shape ({p}, {directions.shape[2]}), but its largest r "
                     f"is {k}; return {k} columns, or define largest_r(m, p) in {self.file.name}"
                 )
             directions = _real(directions[..., :k], "directions")
-            if spectrum is None:
+            if spectrum is None or self.each_r:
                 return directions, np.full((count, k), np.nan)
             spectrum = np.asarray(spectrum)
             if spectrum.ndim != 2 or len(spectrum) != count or spectrum.shape[1] < k:
@@ -78,15 +102,20 @@ class Method:
                 )
             return directions, _real(spectrum[:, :k], "a spectrum")
 
-    def _call(self, moments: Moments) -> tuple[Array, Array | None]:
+    def _call(self, moments: Moments, r: int, rows: Array | None) -> tuple[Array, Array | None]:
+        extra: dict[str, object] = {**self.parameters, **({"r": r} if self.each_r else {})}
+        if self.needs_rows:
+            rows = None if rows is None else rows.copy()
+            extra |= {"rows": rows, "labels": None if rows is None else row_labels(moments.counts)}
         if hasattr(self.module, "batch_directions"):
-            result = self.module.batch_directions(moments, **self.parameters)
+            result = self.module.batch_directions(moments, **extra)
             return result if isinstance(result, tuple) else (result, None)
         p = moments.means.shape[-1]
         each = []
-        for means, covariances in zip(moments.means, moments.covariances, strict=True):
+        for i, (means, covariances) in enumerate(zip(*moments[:2], strict=True)):
             one = moments._replace(means=means, covariances=covariances)
-            directions = np.asarray(self.module.directions(one, **self.parameters))
+            own = {"rows": rows[i]} if self.needs_rows and rows is not None else {}
+            directions = np.asarray(self.module.directions(one, **extra | own))
             if directions.ndim not in (1, 2) or len(directions) != p:
                 raise InputError(
                     f"returned directions of shape {directions.shape}; "
@@ -105,26 +134,44 @@ def _real(values: Array, what: str) -> Array:
     return values.astype(float, copy=False)
 
 
-def _check_type(name: str, value: object, default: object) -> None:
-    wanted = {bool: bool | np.bool_, int: Integral, float: Real, str: str}.get(type(default))
-    is_flag = isinstance(value, bool) and not isinstance(default, bool)
-    if wanted and (is_flag or not isinstance(value, wanted)):
-        raise InputError(f"{name} must be {KINDS[type(default)]}, not {value!r}")
+def _check_type(name: str, value: object, default: object, annotation: object) -> None:
+    """Against a default that is a flag or a number. The annotation `int` asks for a whole one."""
+    is_flag, is_whole = isinstance(value, bool | np.bool_), annotation in (int, "int")
+    if isinstance(default, bool):
+        if not is_flag:
+            raise InputError(f"{name} must be true or false, not {value!r}")
+    elif (is_whole or isinstance(default, Real)) and (
+        is_flag or not isinstance(value, Integral if is_whole else Real)
+    ):
+        raise InputError(f"{name} must be a {'whole ' * is_whole}number, not {value!r}")
+
+
+def _declared(module: ModuleType, function: Callable[..., object]) -> dict[str, inspect.Parameter]:
+    _, *rest = inspect.signature(function).parameters.values()
+    own = {p.name: p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    for flag, names in ON_REQUEST.items():
+        for name in names if getattr(module, flag, False) else ():
+            if own.pop(name, None) is None:
+                raise InputError(f"sets {flag}, so its function must take the argument {name!r}")
+    return own
 
 
 def load_method(entry: str, /, **parameters: Any) -> Method:
     """A method's parameters are the keyword arguments of its function, and FOR_ANY_METHOD."""
     module, file = METHODS.load(entry), METHODS.file(entry)
-    function: Callable[..., object] | None
     if not (function := getattr(module, "batch_directions", getattr(module, "directions", None))):
         raise InputError(f"{entry} must define directions(moments) or batch_directions(moments)")
     with blaming(file):
-        _, *own = inspect.signature(function).parameters.values()
-        defaults = {p.name: p.default for p in own if p.default is not p.empty}
+        own = _declared(module, function)
+        defaults = {name: p.default for name, p in own.items() if p.default is not p.empty}
         for name, value in parameters.items():
-            if name not in (known := defaults | FOR_ANY_METHOD):
+            if name not in (known := [*own, *FOR_ANY_METHOD]):
                 raise InputError(f"has no parameter {name!r}; {suggestion(name, known)}")
-            _check_type(name, value, known[name])
+            annotation = own[name].annotation if name in own else None
+            _check_type(name, value, (defaults | FOR_ANY_METHOD).get(name), annotation)
+        for name in sorted(own.keys() - defaults.keys() - parameters.keys()):
+            flags = [f", or {flag} = True" for flag, names in ON_REQUEST.items() if name in names]
+            raise InputError(f"needs a value for its parameter {name!r}{''.join(flags)}")
         common = {name: parameters.pop(name) for name in FOR_ANY_METHOD if name in parameters}
         if hasattr(module, "check_parameters"):
             module.check_parameters(**defaults | parameters)

@@ -2,8 +2,12 @@
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, left_singular
+from ldrlab.core.linalg import Array, left_singular, stabilise
 from ldrlab.core.moments import Moments
+
+
+def can_run(counts: Array, p: int) -> bool:
+    return bool(np.sort(counts - 1)[:2].sum() >= p)
 
 
 def largest_r(m: int, p: int) -> int:
@@ -13,6 +17,8 @@ def largest_r(m: int, p: int) -> int:
 def batch_directions(moments: Moments) -> tuple[Array, Array]:
     """M has the columns (Sᵢ + Sⱼ)⁻¹(x̄ᵢ − x̄ⱼ), i < j."""
     means, covariances = moments.means[..., None], moments.covariances
+    if moments.counts.min() <= means.shape[2]:  # nothing has mended a constant feature
+        covariances, _ = stabilise(covariances)
     columns = [
         np.linalg.solve(covariances[:, i] + covariances[:, j], means[:, i] - means[:, j])
         for i, j in zip(*np.triu_indices(len(moments.priors), 1), strict=True)

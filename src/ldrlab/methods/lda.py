@@ -1,7 +1,9 @@
 """Fisher and Rao's linear discriminants."""
 
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import Moments, mean_directions, within
+from ldrlab.core.moments import Moments, mean_directions, pooled_is_invertible, within
+
+can_run = pooled_is_invertible
 
 
 def largest_r(m: int, p: int) -> int:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from ldrlab.core.linalg import Array, eigen_descending
-from ldrlab.core.moments import Moments, between, total, whiten, within
+from ldrlab.core.moments import Moments, between, pooled_is_invertible, total, whiten, within
+
+can_run = pooled_is_invertible
 
 
 def batch_directions(moments: Moments) -> tuple[Array, Array]:

@@ -1,7 +1,10 @@
 """Sliced inverse regression (Li 1991), with one slice per class."""
 
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import Moments, mean_directions, total
+from ldrlab.core.moments import Moments, mean_directions, pooled_is_invertible, total
+
+CRITERIA = ("li",)
+can_run = pooled_is_invertible
 
 
 def largest_r(m: int, p: int) -> int:

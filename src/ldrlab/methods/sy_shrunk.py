@@ -3,12 +3,20 @@
 from ldrlab.core.linalg import Array, ridge, stabilise
 from ldrlab.core.moments import Moments
 from ldrlab.core.shrinkage import oas_share
+from ldrlab.errors import InputError
 from ldrlab.methods.sy_whitened import batch_directions as sy_whitened
 
 ACCEPTS_SINGULAR = True
 
 
-def batch_directions(moments: Moments) -> tuple[Array, Array]:
-    covariances = ridge(moments.covariances, oas_share(moments.covariances, moments.counts))
+def check_parameters(shrinkage: object) -> None:
+    if shrinkage != "auto" and not (isinstance(shrinkage, int | float) and 0 <= shrinkage <= 1):
+        raise InputError(f"shrinkage must be 'auto', or from 0 to 1, not {shrinkage!r}")
+
+
+def batch_directions(moments: Moments, shrinkage: float | str = "auto") -> tuple[Array, Array]:
+    is_auto = isinstance(shrinkage, str)
+    share = oas_share(moments.covariances, moments.counts) if is_auto else float(shrinkage)
+    covariances = ridge(moments.covariances, share)
     # Shrinkage cannot mend a class whose training rows are all the same.
     return sy_whitened(moments._replace(covariances=stabilise(covariances)[0]))

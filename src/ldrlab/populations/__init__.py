@@ -1,4 +1,4 @@
-"""A population as jobs see it. Each other file here is one `Kind` of population."""
+"""A population as jobs see it. Each other file here is one `Kind`, or defines one as KIND."""
 
 import json
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import numpy as np
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, population_moments
 from ldrlab.core.rule import Rule
+from ldrlab.core.subspace import true_subspace
 from ldrlab.io.archive import Archive, write_archive
 from ldrlab.plugins import Folder
 
@@ -60,6 +61,12 @@ class Population:
     other_features: tuple[str, ...] = ()  # numeric columns of the data that it does not use
     # A data set's `values`, `other_values` and `labels`, which are read only if needed.
     data: Archive | dict[str, Array] | None = None
+    shape: tuple[float, ...] = ()  # the numbers of its `distribution`
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a class has no more rows than features, so that `truth` is singular."""
+        return self.data is not None and min(map(len, self.members)) <= len(self.features)
 
     @cached_property
     def values(self) -> Array:
@@ -78,9 +85,17 @@ class Population:
         """A number for each row, which only its duplicates share; None if there are none."""
         return self.data["copies"] if self.data is not None and "copies" in self.data else None
 
+    @cached_property
+    def subspace(self) -> Array | None:
+        """A basis of the directions in which the classes differ, if some have no difference."""
+        if self.kind == "rows":
+            return None
+        basis = true_subspace(self.truth)
+        return basis if 0 < basis.shape[1] < len(basis) else None
+
     def save(self, path: str, **settings: object) -> None:
         assert not isinstance(self.data, Archive)
-        names = [self.name, self.kind, self.classes, self.features, self.other_features]
+        names = [self.name, self.kind, self.classes, self.features, self.other_features, self.shape]
         arrays = {
             "names": np.array(json.dumps(names)),
             "means": self.truth.means[0],
@@ -92,7 +107,7 @@ class Population:
 
 def load_population(path: str) -> Population:
     archive = Archive(path)
-    name, kind, classes, features, others = json.loads(archive["names"].item())
+    name, kind, classes, features, others, shape = json.loads(archive["names"].item())
     truth = population_moments(archive["means"], archive["covariances"], archive["priors"])
     data = archive if "labels" in archive else None
-    return Population(name, kind, classes, features, truth, tuple(others), data)
+    return Population(name, kind, classes, features, truth, tuple(others), data, tuple(shape))

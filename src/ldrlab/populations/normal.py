@@ -6,7 +6,7 @@ from ldrlab.core.linalg import Array, cholesky, eigen_descending, random_rotatio
 from ldrlab.core.line import line_error
 from ldrlab.core.moments import Moments, project
 from ldrlab.core.normal_error import conditional_error
-from ldrlab.core.points import normal_points
+from ldrlab.core.points import Radii, normal_points, normal_radii
 from ldrlab.core.rule import Rule
 from ldrlab.populations import Draws, Population
 
@@ -48,14 +48,18 @@ def training_rows(population: Population, draws: Draws, i: int, rng: np.random.G
     return np.vstack(rows)
 
 
+def test_points(population: Population, rng: np.random.Generator, radii: Radii) -> list[Array]:
+    means, factors = population.truth.means[0], cholesky(population.truth.covariances)[0]
+    return [
+        mean + normal_points(len(mean), TEST_POINTS, rng, radii) @ factor.T
+        for mean, factor in zip(means, factors, strict=True)
+    ]
+
+
 def test_rows(
     population: Population, draws: Draws, i: int, rng: np.random.Generator
 ) -> list[Array]:
-    means, factors = population.truth.means[0], cholesky(population.truth.covariances)[0]
-    return [
-        mean + normal_points(len(mean), TEST_POINTS, rng) @ factor.T
-        for mean, factor in zip(means, factors, strict=True)
-    ]
+    return test_points(population, rng, normal_radii)
 
 
 def errors(

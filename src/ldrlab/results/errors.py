@@ -25,6 +25,10 @@ class Difference(NamedTuple):
         return abs(self.mean) > 2 * self.se + ROUNDING
 
 
+def mean_and_se(each: Array) -> tuple[float, float]:
+    return float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each)))
+
+
 class Errors:
     """A study's cell files, of which only a few are in memory at a time."""
 
@@ -39,8 +43,8 @@ class Errors:
 
     def difference(self, cell: CellKey, other: CellKey) -> Difference:
         """The EPMC of `cell` less that of `other`, over the samples that they share."""
-        each = self.of(cell) - self.of(other)
-        return Difference(float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each))))
+        first, second = self.of(cell), self.of(other)
+        return Difference(*mean_and_se(first[: len(second)] - second[: len(first)]))
 
     def ranked(self, cells: list[CellKey]) -> list[CellKey]:
         """Least error first. Rules that differ only by rounding keep the study's order."""
@@ -52,6 +56,12 @@ class Errors:
         for a, b in combinations(cells, 2):
             if a.r == b.r or a in best or b in best:
                 yield b, a
+
+    def leaders(self, cells: list[CellKey]) -> list[CellKey]:
+        """The cell of least error, and those that cannot be told from it."""
+        best = self.ranked(cells)[0]
+        behind = {cell: self.difference(cell, best) for cell in cells}
+        return [cell for cell in cells if behind[cell].mean < 0 or not behind[cell].is_clear]
 
     def contenders(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, str, Difference]]:
         """The best reduction, those that cannot be told from it, and all in full dimension."""

@@ -7,26 +7,27 @@ from pathlib import Path
 from typing import Any
 
 from ldrlab.classifiers import CLASSIFIERS
-from ldrlab.errors import InputError, suggestion
+from ldrlab.criteria import CRITERIA, FOR_WHOM, suits
+from ldrlab.errors import suggestion
 from ldrlab.io import limits
 from ldrlab.io.matrices import read_covariance, read_vector
 from ldrlab.io.yamlfile import Node, read_yaml
 from ldrlab.layout import BUNDLE
-from ldrlab.methods import METHODS
-from ldrlab.plugins import BASELINES, Folder
-from ldrlab.study.keys import FULL, QUADRATIC
-from ldrlab.study.paths import PAPER_METHODS, population_file
+from ldrlab.plugins import BASELINES
+from ldrlab.simulation.sizes import Size
+from ldrlab.study.keys import QUADRATIC
+from ldrlab.study.names import NAME, NAME_RULE, entry_name
+from ldrlab.study.paths import population_file
+from ldrlab.study.settings import Setting, read_methods
 from ldrlab.study.study import Matrix, Teaching
 
 LISTS = ("populations", "sample_sizes", "methods", "dimensions")
 DEFAULTS = {
     **{"seed": "2015", "replicates": "10000", "classifiers": [QUADRATIC], "baselines": []},
+    **{"choose_r": [], "precision": "", "target_error": ""},
     **dict.fromkeys(("offline", "teaching", "standardize"), "false"),
 }
 TEACHING = ("means", "wide_covariances", "tight_covariances", "separations", "points")
-# Names end up in paths, so they are kept plain.
-NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
-NAME_RULE = "use up to 60 letters, digits, '_' and '-', starting with a letter or digit"
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,15 @@ class Config:
     seed: int
     replicates: int
     populations: list[str]
-    sample_sizes: tuple[int, ...]
-    methods: list[str]
+    sample_sizes: tuple[Size, ...]
+    methods: list[Setting]
     dimensions: tuple[int, ...]
     classifiers: list[str]
     baselines: list[str]
     standardize: bool
+    precision: float | None
+    choose_r: tuple[str, ...]
+    target_error: float | None
     offline: bool
     teaching: Teaching | None
 
@@ -57,35 +61,49 @@ def _population(node: Node) -> str:
     return name
 
 
-def _name(node: Node, folder: Folder, taken: Sequence[str]) -> str:
-    """The name of a built-in entry, or of a user's file."""
-    entry = node.text()
-    try:
-        name = folder.file(entry).stem
-    except InputError as error:
-        node.fail(str(error))
-    if name != entry and name in taken:
-        node.fail(f"rename {entry}: a {folder.noun} is named after its file, and {name!r} is taken")
-    if not re.fullmatch(NAME, name):
-        node.fail(f"rename {entry}: {NAME_RULE}")
-    return name
-
-
-def _method_name(node: Node) -> str:
-    if node.text().lower() in (FULL, "qda"):
-        node.fail(f"QDA in full dimension always runs, as {FULL!r}; leave {node.text()!r} out")
-    return _name(node, METHODS, (FULL, *PAPER_METHODS))
-
-
 def _classifier(node: Node) -> str:
     if node.text() in BASELINES.built_in or node.text().endswith(".py"):
         node.fail(f"{node.text()!r} takes no reduction, so list it under `baselines`")
-    return _name(node, CLASSIFIERS, ())
+    return entry_name(node, CLASSIFIERS, ())
 
 
 def _integers(node: Node, least: int, most: int) -> tuple[int, ...]:
     values = [item.integer(least, most) for item in node.items(limits.CELLS)]
     return tuple(sorted(node.distinct(values)))
+
+
+def _sample_sizes(node: Node) -> tuple[Size, ...]:
+    """Equal classes first. A list is the size of each class."""
+    sizes: list[list[int]] = []
+    for item in node.items(limits.CELLS):
+        is_list = isinstance(item.value, list)
+        sizes.append(
+            [
+                n.integer(2, limits.SAMPLE_SIZE)
+                for n in (item.items(limits.CLASSES) if is_list else [item])
+            ]
+        )
+        if is_list and len(sizes[-1]) < 2:
+            item.fail("a list needs a size for each of at least two classes")
+    sizes.sort(key=lambda own: (len(own), sum(own), own))
+    return tuple(node.distinct(["+".join(map(str, own)) if own[1:] else own[0] for own in sizes]))
+
+
+def _share(node: Node) -> float | None:
+    """A number between 0 and 1, if one is given."""
+    if node.scalar() is None:
+        return None
+    if not 0 < node.number() < 1:
+        node.fail(f"must be above 0 and below 1, not {node.number():g}")
+    return node.number()
+
+
+def _criteria(node: Node, methods: list[Setting]) -> tuple[str, ...]:
+    items = [] if node.value == [] else node.items()
+    for item in items:
+        if not any(suits(item.choice(*CRITERIA), setting.method) for setting in methods):
+            item.fail(f"none of the methods can use {item.value!r}: {FOR_WHOM}")
+    return tuple(node.distinct([item.value for item in items]))
 
 
 def _teaching(fields: dict[str, Node]) -> Teaching:
@@ -128,23 +146,27 @@ def read_config(files: Sequence[Path], overrides: Mapping[str, object]) -> Confi
     if teach:
         Node(dict.fromkeys(teaching), fields["teaching"].file, "teaching").fields(TEACHING)
 
-    populations, methods = fields["populations"], fields["methods"]
-    methods.distinct([_method_name(item) for item in methods.items(limits.METHODS)])
+    populations, methods = fields["populations"], read_methods(fields["methods"])
     classifiers = fields["classifiers"]
     baselines = [] if fields["baselines"].value == [] else fields["baselines"].items(limits.METHODS)
-    fields["baselines"].distinct([_name(b, BASELINES, CLASSIFIERS.built_in) for b in baselines])
+    fields["baselines"].distinct(
+        [entry_name(b, BASELINES, CLASSIFIERS.built_in) for b in baselines]
+    )
     return Config(
         seed=fields["seed"].integer(0, 2**53 - 1),
         replicates=fields["replicates"].integer(2, limits.REPLICATES),
         populations=populations.distinct(
             [*map(_population, populations.items(limits.POPULATIONS))]
         ),
-        sample_sizes=_integers(fields["sample_sizes"], 2, limits.SAMPLE_SIZE),
-        methods=methods.texts(limits.METHODS),
+        sample_sizes=_sample_sizes(fields["sample_sizes"]),
+        methods=methods,
         dimensions=_integers(fields["dimensions"], 1, limits.FEATURES),
         classifiers=classifiers.distinct([*map(_classifier, classifiers.items())]),
         baselines=[item.text() for item in baselines],
         standardize=fields["standardize"].flag(),
+        precision=_share(fields["precision"]),
+        choose_r=_criteria(fields["choose_r"], methods),
+        target_error=_share(fields["target_error"]),
         offline=fields["offline"].flag(),
         teaching=_teaching(teaching) if teach else None,
     )

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import product
 
-import numpy as np
-
 from ldrlab.classifiers import CLASSIFIERS
+from ldrlab.criteria import suits
 from ldrlab.errors import prefixed
 from ldrlab.methods import Method
-from ldrlab.study.keys import FULL, CellKey
+from ldrlab.simulation.sizes import class_sizes
+from ldrlab.study.keys import FULL, CellKey, ChoiceKey
 from ldrlab.study.study import PopulationFacts, Study
 
 _classifier = cache(CLASSIFIERS.load)
@@ -18,18 +18,27 @@ _classifier = cache(CLASSIFIERS.load)
 def _obstacle(
     study: Study, facts: PopulationFacts, cell: CellKey, method: Method | None
 ) -> str | None:
-    n, r, p, smallest = cell.n, cell.r, facts.p, facts.smallest_class
+    n, r, p, sizes = cell.n, cell.r, facts.p, class_sizes(cell.n, facts.m)
+    if len(sizes) != facts.m:
+        return f"n = {n} is for {len(sizes)} classes, and the population has {facts.m}"
     if method:
         with prefixed(f"method {cell.method}"):
-            largest = method.largest_r(facts.m, p)
+            largest, can_run = method.largest_r(facts.m, p), method.can_run(sizes, p)
         if r > largest:
             return f"r is above the method's limit of {largest} for m = {facts.m}, p = {p}"
-    if facts.evaluation == "rows" and smallest is not None and n > min(facts.trainable):
-        return f"the smallest class has {smallest} rows, so n = {n} leaves none to test on"
+    if facts.evaluation == "rows" and facts.trainable and (sizes > facts.trainable).any():
+        if isinstance(n, str):
+            most = "+".join(map(str, facts.trainable))
+            return f"the classes' rows allow at most {most}, so n = {n} leaves none to test on"
+        return (
+            f"the smallest class has {facts.smallest_class} rows, so n = {n} leaves none to test on"
+        )
     if cell.classifier in study.baseline_names:
         return None
-    too_few = r > _classifier(cell.classifier).largest_r(np.full(facts.m, n))
-    if (n <= p and not method.accepts_singular) if method else too_few:
+    too_few = r > _classifier(cell.classifier).largest_r(sizes)
+    if not can_run if method else too_few:
+        if sizes.min() > p:
+            return f"the method needs more observations per class for p = {p}"
         return f"n ≤ p = {p}, so the sample covariances are singular"
     return "n ≤ r, so the reduced sample covariances are singular" if too_few else None
 
@@ -42,3 +51,14 @@ def grid(study: Study, methods: Mapping[str, Method]) -> Iterator[tuple[CellKey,
         for key in [*keys, *((FULL, facts.p, name) for name in study.baseline_names)]:
             cell = CellKey(facts.population, n, *key)
             yield cell, _obstacle(study, facts, cell, methods.get(cell.method))
+
+
+def choices(study: Study, methods: Mapping[str, Method]) -> Iterator[ChoiceKey]:
+    """Wherever a criterion suits a method that can run at r = 1."""
+    axes = study.populations, study.sample_sizes, study.classifier_names, methods, study.choose_r
+    for facts, n, classifier, name, criterion in product(*axes):
+        method, cell = methods[name], CellKey(facts.population, n, name, 1, classifier)
+        if suits(criterion, method) and not _obstacle(study, facts, cell, method):
+            # The criteria weigh a covariance for each class, whatever the classifier.
+            largest = min(method.largest_r(facts.m, facts.p), class_sizes(n, facts.m).min() - 1)
+            yield ChoiceKey(*cell[:3], criterion, classifier, int(largest))

@@ -1,9 +1,12 @@
 """The small frozen values that name a study's parts. Rules take them as params."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ldrlab.methods import Method, Value, load_method
+from ldrlab.simulation.sizes import Size
 
 FULL = "full"  # the method that reduces nothing
 QUADRATIC = "quadratic"
@@ -11,7 +14,7 @@ QUADRATIC = "quadratic"
 
 class CellKey(NamedTuple):
     population: str
-    n: int
+    n: Size
     method: str
     r: int
     classifier: str = QUADRATIC
@@ -20,6 +23,23 @@ class CellKey(NamedTuple):
     def stem(self) -> str:
         """Of its file, after the r."""
         return str(self.r) if self.classifier == QUADRATIC else f"{self.r}.{self.classifier}"
+
+
+class ChoiceKey(NamedTuple):
+    """A cell whose r a criterion picks from each sample, up to `largest`."""
+
+    population: str
+    n: Size
+    method: str
+    criterion: str
+    classifier: str
+    largest: int
+
+
+def label(name: str, parameters: Mapping[str, Value]) -> str:
+    """Of a method's setting or a sweep's point, in tables and paths: sy_shrunk+shrinkage=0.1."""
+    texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in sorted(parameters.items())}
+    return "+".join([name, *(f"{k}={text.replace('+', '')}" for k, text in texts.items())])
 
 
 @dataclass(frozen=True)

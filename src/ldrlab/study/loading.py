@@ -1,6 +1,6 @@
 """Check a study's config, populations and methods, and work out its cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -11,21 +11,31 @@ from ldrlab.errors import InputError, prefixed
 from ldrlab.io import limits
 from ldrlab.io.archive import Archive
 from ldrlab.io.checksum import checksum
-from ldrlab.io.population_file import Dataset, RowCounts, read_population_file
-from ldrlab.methods import METHODS, Value
+from ldrlab.io.population_file import Dataset, RowCounts, read_population
+from ldrlab.io.sweep import at_value, read_sweep
+from ldrlab.io.yamlfile import Node, read_yaml
+from ldrlab.methods import METHODS, Method
 from ldrlab.plugins import BASELINES, Folder
 from ldrlab.populations import KINDS
+from ldrlab.simulation.sizes import class_sizes
 from ldrlab.study import paths
-from ldrlab.study.code import code_digest
+from ldrlab.study.code import code_digest, digest
 from ldrlab.study.config import read_config
-from ldrlab.study.grid import grid
-from ldrlab.study.keys import Plugin
-from ldrlab.study.study import PopulationFacts, Study
+from ldrlab.study.grid import choices, grid
+from ldrlab.study.keys import Plugin, label
+from ldrlab.study.settings import Setting
+from ldrlab.study.study import Point, PopulationFacts, Study
 
 
-def _plugin(folder: Folder, entry: str, **parameters: Value) -> Plugin:
+def _plugin(folder: Folder, entry: str) -> Plugin:
     file = folder.file(entry)
-    return Plugin(file.stem, entry, code_digest(file), tuple(sorted(parameters.items())))
+    return Plugin(file.stem, entry, code_digest(file))
+
+
+def _method(setting: Setting, standardize: bool) -> Plugin:
+    parameters = ({"standardize": True} if standardize else {}) | setting.parameters
+    plugin = _plugin(METHODS, setting.entry)
+    return replace(plugin, name=setting.label, parameters=tuple(sorted(parameters.items())))
 
 
 def _row_counts(name: str, dataset: Dataset, data: Path) -> RowCounts:
@@ -39,9 +49,23 @@ def _row_counts(name: str, dataset: Dataset, data: Path) -> RowCounts:
     return read_dataset(dataset, data).counts
 
 
-def _population(name: str, offline: bool) -> PopulationFacts:
-    file = paths.population_file(name)
-    given = read_population_file(file)
+def _populations(name: str, offline: bool) -> Iterator[PopulationFacts]:
+    """The population, or each point of its sweep."""
+    root = read_yaml(paths.population_file(name))
+    if not (sweep := read_sweep(root)):
+        yield _population(name, root, offline)
+        return
+    number, values = sweep
+    for value in values:
+        own = at_value(root, value)
+        text = label(name, {number: int(value) if value.is_integer() else value})
+        yield replace(
+            _population(text, own, offline), point=Point(name, number, value, digest(own.value))
+        )
+
+
+def _population(name: str, root: Node, offline: bool) -> PopulationFacts:
+    file, given = root.file, read_population(root)
     kind = _plugin(KINDS, given.evaluation)
     facts = PopulationFacts(name, kind, len(given.classes), len(given.features))
     if not isinstance(given, Dataset):
@@ -65,8 +89,16 @@ def _population(name: str, offline: bool) -> PopulationFacts:
         )
 
 
-def _check_size(study: Study) -> None:
-    if len(study.cells) > limits.CELLS or len(study.cells + study.skipped) > 10 * limits.CELLS:
+def _check_size(study: Study, methods: Mapping[str, Method]) -> None:
+    if len(study.populations) > limits.POPULATIONS:
+        raise InputError(f"populations: the sweeps go past the limit of {limits.POPULATIONS}")
+    for n in study.sample_sizes:
+        if all(len(class_sizes(n, facts.m)) != facts.m for facts in study.populations):
+            raise InputError(f"sample_sizes: no population has a class for each size of {n}")
+    if (
+        len(study.cells) + len(study.choices) > limits.CELLS
+        or len(study.cells + study.skipped) > 10 * limits.CELLS
+    ):
         raise InputError(
             "populations × sample_sizes × methods × dimensions × classifiers "
             f"goes past the limit of {limits.CELLS:,} cells"
@@ -76,12 +108,14 @@ def _check_size(study: Study) -> None:
         raise InputError(
             f"sample_sizes: no cell is defined; for {cell.population} at n = {cell.n}, {why}"
         )
+    on_rows = {*study.baseline_names, *(name for name in methods if methods[name].needs_rows)}
     for cell in study.cells:
         facts = study.facts[cell.population]
-        needs_rows = facts.evaluation != "normal" or cell.classifier in study.baseline_names
-        if needs_rows and facts.m * cell.n > limits.TRAINING_ROWS:
+        needs_rows = facts.evaluation != "normal" or on_rows & {cell.method, cell.classifier}
+        rows = class_sizes(cell.n, facts.m).sum()
+        if (needs_rows or "permutation" in study.choose_r) and rows > limits.TRAINING_ROWS:
             raise InputError(
-                f"sample_sizes: {cell.population} would train on {facts.m * cell.n:,} rows; "
+                f"sample_sizes: {cell.population} would train on {rows:,} rows; "
                 f"where samples are rows, the limit is {limits.TRAINING_ROWS:,}"
             )
 
@@ -89,12 +123,10 @@ def _check_size(study: Study) -> None:
 def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
     """Later files win over earlier ones, and `overrides` over all."""
     config = read_config(files, overrides)
-    populations = tuple(_population(name, config.offline) for name in config.populations)
-    common = {"standardize": True} if config.standardize else {}
-    methods, loaded = tuple(_plugin(METHODS, entry, **common) for entry in config.methods), {}
-    for method in methods:
-        with prefixed(f"method {method.entry}"):
-            loaded[method.name] = method.load()
+    populations = tuple(
+        p for name in config.populations for p in _populations(name, config.offline)
+    )
+    loaded = {setting.label: setting.method for setting in config.methods}
     for entry in set(config.baselines) - set(BASELINES.built_in):
         from ldrlab.baselines import load_baseline  # scikit-learn is slow to import
 
@@ -108,16 +140,21 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
         teaching=config.teaching,
         populations=populations,
         sample_sizes=config.sample_sizes,
-        methods=methods,
+        methods=tuple(_method(setting, config.standardize) for setting in config.methods),
         dimensions=config.dimensions,
         classifiers=tuple(_plugin(CLASSIFIERS, entry) for entry in config.classifiers),
         baselines=tuple(_plugin(BASELINES, entry) for entry in config.baselines),
         standardize=config.standardize,
-        example=_population(paths.EXAMPLE, config.offline) if has_paper else None,
+        precision=config.precision,
+        choose_r=config.choose_r,
+        target_error=config.target_error,
+        each_r=tuple(name for name, method in loaded.items() if method.each_r),
+        example=next(_populations(paths.EXAMPLE, config.offline)) if has_paper else None,
     )
     every = list(islice(grid(study, loaded), 10 * limits.CELLS + 1))
     cells, skipped = (c for c, why in every if not why), ((c, why) for c, why in every if why)
     study = replace(study, cells=tuple(cells), skipped=tuple(skipped))
+    study = replace(study, choices=tuple(islice(choices(study, loaded), limits.CELLS + 1)))
     with prefixed(files[-1]):
-        _check_size(study)
+        _check_size(study, loaded)
     return study

@@ -11,6 +11,8 @@ FETCHED_RECORD = "results/uci/{uci}.json"
 POPULATION = "results/populations/{population}.npz"
 DRAWS = "results/draws/{population}/n{n}.npz"
 DIRECTIONS = "results/directions/{population}/n{n}/{method}.npz"
+DIRECTIONS_AT_R = "results/directions/{population}/n{n}/{method}/r{r}.npz"
+CHOICE = "results/choices/{population}/n{n}/{method}/{criterion}.{classifier}.npz"
 CELL = "results/cells/{population}/n{n}/{method}/r{stem}.npz"  # 2, or 2.linear
 REPORT = "results/report.html"
 SUMMARY = "results/summary.txt"
@@ -28,7 +30,8 @@ def _find(relative: str) -> Path:
 
 
 def population_file(name: str) -> Path:
-    return _find(f"data/populations/{name}.yaml")
+    """A sweep's points share one."""
+    return _find(f"data/populations/{name.partition('+')[0]}.yaml")
 
 
 def snapshot_file(uci: int) -> Path:
@@ -59,4 +62,6 @@ def error_figure(population: str) -> str:
 
 def display_name(method: str) -> str:
     """The paper writes its methods in capitals; any other keeps the name that it was given."""
-    return method.upper() if method in PAPER_METHODS else method
+    name, *parameters = method.split("+")
+    name = name.upper() if name in PAPER_METHODS else name
+    return f"{name} ({', '.join(parameters)})" if parameters else name

@@ -1,9 +1,11 @@
 """A checked study."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from ldrlab.study.keys import QUADRATIC, CellKey, Plugin
+from ldrlab.simulation.sizes import Size
+from ldrlab.study.keys import QUADRATIC, CellKey, ChoiceKey, Plugin
 
 Matrix = tuple[tuple[float, ...], ...]
 
@@ -18,13 +20,24 @@ class Teaching:
 
 
 @dataclass(frozen=True)
+class Point:
+    """One value of a sweep."""
+
+    population: str  # the name of its file
+    number: str
+    value: float
+    digest: str  # of the file as it reads at this value, so that a new value reruns no other
+
+
+@dataclass(frozen=True)
 class PopulationFacts:
-    """What is known before any job runs. All after p are of a data set."""
+    """What is known before any job runs. All after `point` are of a data set."""
 
     population: str
     kind: Plugin
     m: int
     p: int
+    point: Point | None = None
     file: str | None = None
     uci: int | None = None
     data_sha256: str | None = None  # None until it is fetched
@@ -39,6 +52,11 @@ class PopulationFacts:
         return self.kind.name
 
     @property
+    def is_wide(self) -> bool:
+        """Whether it has too few rows for the measures that need true covariances."""
+        return self.smallest_class is not None and self.smallest_class <= self.p
+
+    @property
     def has_data(self) -> bool:
         return bool(self.file or self.uci)
 
@@ -47,7 +65,7 @@ class PopulationFacts:
 class Design:
     """The names on a study's axes."""
 
-    sample_sizes: tuple[int, ...]
+    sample_sizes: tuple[Size, ...]
     methods: tuple[str, ...]
     dimensions: tuple[int, ...]
     classifiers: tuple[str, ...]
@@ -66,15 +84,33 @@ class Study:
     offline: bool
     teaching: Teaching | None
     populations: tuple[PopulationFacts, ...]
-    sample_sizes: tuple[int, ...]
+    sample_sizes: tuple[Size, ...]
     methods: tuple[Plugin, ...]
     dimensions: tuple[int, ...]
     classifiers: tuple[Plugin, ...]
     baselines: tuple[Plugin, ...]
     standardize: bool
+    precision: float | None
+    choose_r: tuple[str, ...]
+    target_error: float | None
+    each_r: tuple[str, ...]  # the methods that fit each r apart
     example: PopulationFacts | None  # for Figures 1 and 2, if it has any of the paper's
     cells: tuple[CellKey, ...] = ()  # in the tables' order
     skipped: tuple[tuple[CellKey, str], ...] = ()  # with the reason
+
+    choices: tuple[ChoiceKey, ...] = ()
+
+    @property
+    def sweeps(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(p.point.population for p in self.populations if p.point))
+
+    @cached_property
+    def growing(self) -> tuple[str, ...]:
+        """The populations whose error is drawn against n."""
+        sizes = Counter(name for name, _ in dict.fromkeys(cell[:2] for cell in self.cells))
+        return tuple(
+            name for name, count in sizes.items() if count >= (1 if self.target_error else 3)
+        )
 
     @cached_property
     def facts(self) -> dict[str, PopulationFacts]:

@@ -2,29 +2,48 @@
 
 import math
 
+from ldrlab.methods import METHODS
 from ldrlab.simulation.blocks import block_size
+from ldrlab.simulation.sizes import as_size, class_sizes
+from ldrlab.study.keys import FULL
 from ldrlab.study.study import PopulationFacts, Study
 
 OPERATIONS_PER_SECOND = 1e9  # several times slower than a present-day core
 SNAKEMAKE_MB = 400  # on a node, up to three Snakemake processes wrap the job
 SHORT_SECONDS = 30  # a job under this is not worth a submission of its own
+# The stages and methods that neither iterate nor need rows; a user's method may do either.
+QUICK = {"", FULL, *METHODS.built_in} - {"lad", "sy_glasso", "sy_ledoit_wolf"}
 
 
 def minutes(seconds: float) -> int:
     return 1 + math.ceil(seconds / 60)  # one more for starting up
 
 
-def simulation_seconds(study: Study, population: str, n: str, stem: str = "1", **_: str) -> float:
+def simulation_seconds(
+    study: Study,
+    population: str,
+    n: str,
+    stem: str = "1",
+    method: str = "",
+    criterion: str = "",
+    **_: str,
+) -> float:
     """For any stage, given its wildcards: a cell may have to repeat the draws and directions."""
     facts = study.facts[population]
     m, p, (r, _dot, classifier) = facts.m, facts.p, stem.partition(".")
-    operations = 20 * m * m * p**3 + 10**5
+    operations, rows = 20 * m * m * p**3 + 10**5, int(class_sizes(as_size(n), m).sum())
+    if method.partition("+")[0] not in QUICK:
+        operations *= 30
+    if criterion:
+        operations = (operations + rows * p * p) * (300 if criterion == "permutation" else p)
     if facts.evaluation == "rows":
-        operations += m * int(n) * p * p + (facts.rows or 10**5) * m * int(r) * (p + 10)
+        operations += rows * p * p + (facts.rows or 10**5) * m * int(r) * (p + 10)
     else:
-        operations += 200 * m * m * (int(r) + 2) ** 2
+        operations += 200 * m * m * (int(r) + 2) ** 2 + (
+            facts.evaluation != "normal"
+        ) * rows * p * (p + 50)
     if classifier in study.baseline_names:
-        operations += 5 * 10**8 + 10**4 * m * int(n) * p
+        operations += 5 * 10**8 + 10**4 * rows * p
     return study.replicates * operations / OPERATIONS_PER_SECOND
 
 

@@ -3,11 +3,13 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ldrlab.io.tables import Row, grouped, select
+from ldrlab.errors import counted
+from ldrlab.io.tables import Row, column, grouped, select
 from ldrlab.results.errors import ROUNDING, Difference
 from ldrlab.results.paper.claims import HOLDS, UNDECIDED
 from ldrlab.results.paper.design import AGREES, DIFFERS, NOT_COMPARABLE
 from ldrlab.results.paper.fidelity import EXACT, SINGLE_DRAW
+from ldrlab.results.sample_size import EQUAL, soonest
 from ldrlab.study.keys import FULL
 from ldrlab.study.study import Design, PopulationFacts
 
@@ -132,7 +134,8 @@ def cell_name(row: Row, design: Design) -> str:
 
 def unbeaten_lines(best: list[Row], design: Design) -> list[str]:
     lines = [
-        f"{population}, n = {n}: no reduction beats {cell_name(own.rival, design)} "
+        f"{population}, n = {n}: no reduction {'' if own.rival_wins else 'clearly '}beats "
+        f"{cell_name(own.rival, design)} "
         f"({float(own.rival['epmc']):.3f})."
         for population, by_size in standings(best).items()
         for n, own in by_size.items()
@@ -156,3 +159,32 @@ def best_lines(best: list[Row], design: Design) -> list[str]:
     lines = [f"  {name:{width}}  {';  '.join(texts)}" for name, texts in shown]
     more = [f"  and {len(winners) - len(shown)} more"] if len(winners) > MOST_POPULATIONS else []
     return ["The best reduction, with its error:", *lines, *more] if lines else []
+
+
+def imprecise_lines(epmc: list[Row], precision: float | None) -> list[str]:
+    if not precision or not (short := [se for se in column(epmc, "se") if se > precision]):
+        return []
+    return [
+        f"{counted(len(short), 'cell')} reached `replicates` before the precision of "
+        f"{precision:g}; the largest standard error is {max(short):.2g}."
+    ]
+
+
+def target_lines(tables: dict[str, list[Row]], design: Design) -> list[str]:
+    lines = []
+    for (name, ratio), rows in grouped(
+        tables.get("sample_size", []), "population", "ratio"
+    ).items():
+        start = (
+            f"{name}{'' if ratio == EQUAL else f', {ratio}'}: an error of {rows[0]['target_error']}"
+        )
+        if not (first := soonest(rows)):
+            lines.append(f"{start} is not reached at these sample sizes.")
+            continue
+        near = (
+            f"near n = {first['interpolated_n']}"
+            if first["interpolated_n"]
+            else f"already at n = {first['n']}"
+        )
+        lines.append(f"{start} is reached {near}, by {cell_name(first, design)}.")
+    return lines[:MOST_POPULATIONS]

@@ -18,9 +18,10 @@ def write(
     baseline: Plugin,
     seed: int,
     replicates: int,
+    precision: float | None,
 ) -> None:
-    simulation = Simulation(load_population(population), key.n, seed, replicates)
+    simulation = Simulation(load_population(population), key.n, seed, replicates, precision)
     with prefixed(f"baseline {baseline.name}, population {key.population}, n {key.n}"):
         errors = Baseline(simulation, baseline.entry).errors
-        arrays = stages.errors(simulation, Archive(draws), errors)
+        arrays = stages.errors(simulation, Archive(draws), errors).items()
         write_archive(cell, "cell", arrays, **settings(simulation) | key._asdict())

@@ -1,16 +1,26 @@
-"""Write epmc.csv, paired.csv, best.csv and skipped.csv."""
+"""Write the tables of errors, and of distances from the true subspace."""
 
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from ldrlab.io.archive import Archive
 from ldrlab.io.tables import write_table
 from ldrlab.results.errors import QUANTILES, Errors
-from ldrlab.study.keys import CellKey
-from ldrlab.study.study import PopulationFacts
+from ldrlab.results.layout import write_layout
+from ldrlab.study.keys import FULL, CellKey
+from ldrlab.study.study import Design, PopulationFacts
 
-Rows = list[tuple[CellKey, list[object]]]
+Rows = list[tuple[CellKey, list[Any]]]
+ERRORS = (
+    "Expected error, with its Monte Carlo standard error. In bold: each column's least error, and "
+    "those within two paired standard errors of it."
+)
+DISTANCES = (
+    "Mean distance from the true subspace, with its standard error: the Frobenius norm of the "
+    "difference between the two projections."
+)
 
 
 def _write(path: str, columns: list[str], rows: Rows) -> None:
@@ -25,24 +35,42 @@ def _summary(errors: Errors, cell: CellKey) -> list[object]:
     return [errors.epmc(cell), sd / np.sqrt(len(each)), len(each), sd, *quantiles, singular]
 
 
+def _write_distances(table: str, typeset: list[str], errors: Errors, order: list[CellKey]) -> None:
+    """Directions do not depend on the classifier, so the first that ran stands for all."""
+    rows: dict[CellKey, list[float]] = {}
+    for cell, file in errors.files.items():
+        if "subspace" in (archive := Archive(file)):
+            (true_r, mean, sd), count = archive["subspace"], len(errors.of(cell))
+            rows.setdefault(CellKey(*cell[:4]), [mean, sd / np.sqrt(count), count, int(true_r)])
+    columns = [*CellKey._fields[:4], "distance", "se", "replicates", "true_r"]
+    write_table(table, columns, ([*cell[:4], *row] for cell, row in rows.items()))
+    write_layout(typeset, DISTANCES, {cell: (row[0], row[1]) for cell, row in rows.items()}, order)
+
+
 def write(
     cells: list[str],
     epmc: str,
     paired: str,
     best: str,
     skipped: str,
+    subspace: str,
+    error_table: list[str],
+    subspace_table: list[str],
     cell_keys: tuple[CellKey, ...],
     undefined: tuple[tuple[CellKey, str], ...],
     facts: tuple[PopulationFacts, ...],
+    design: Design,
 ) -> None:
     errors = Errors(dict(zip(cell_keys, cells, strict=True)))
     evaluation = {p.population: p.evaluation for p in facts}
     means: Rows = []
     pairs: Rows = []
     contenders: Rows = []
+    leaders: set[CellKey] = set()
     for _, group in groupby(cell_keys, key=lambda cell: (cell.population, cell.n)):
         own = list(group)
         means += [(c, [*_summary(errors, c), evaluation[c.population]]) for c in own]
+        leaders.update(errors.leaders(own))
         for a, b in errors.pairs(own):
             pairs.append((a, [b.method, b.r, *errors.difference(a, b), b.classifier]))
         for cell, standing, behind in errors.contenders(own):
@@ -51,3 +79,12 @@ def write(
     _write(paired, ["other_method", "other_r", "difference", "se", "other_classifier"], pairs)
     _write(best, ["standing", "epmc", "difference", "se"], contenders)
     _write(skipped, ["reason"], [(cell, [why]) for cell, why in undefined])
+
+    classifiers, methods = (*design.classifiers, *design.baselines), (FULL, *design.methods)
+    order = sorted(
+        cell_keys, key=lambda c: (classifiers.index(c.classifier), methods.index(c.method), c.r)
+    )
+    write_layout(
+        error_table, ERRORS, {cell: (row[0], row[1]) for cell, row in means}, order, leaders
+    )
+    _write_distances(subspace, subspace_table, errors, order)

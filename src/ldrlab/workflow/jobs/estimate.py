@@ -17,7 +17,7 @@ def estimate(source: str, data: str, population: str, kind: Plugin) -> None:
     arrays = {"values": rows.values, "other_values": rows.other_values, "labels": rows.labels}
     arrays |= {"copies": rows.copies} if rows.counts.duplicates else {}
     names = Path(source).stem, kind.name, given.classes, given.features
-    made = Population(*names, rows.moments, tuple(rows.other_features), arrays)
+    made = Population(*names, rows.moments, tuple(rows.other_features), arrays, given.shape)
     made.save(population, sources=sources, counts=rows.counts)
     for name, count in rows.other_rows.items():
         print(f"left out {count} rows of {name!r}, which is not among the population's classes")

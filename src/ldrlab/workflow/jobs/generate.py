@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from ldrlab.io.population_file import NormalClasses, read_population_file
+from ldrlab.io.population_file import GivenClasses, read_population_file
 from ldrlab.populations import Population
 from ldrlab.study.keys import Plugin
+from ldrlab.study.study import Point
 
 
-def generate(source: str, population: str, kind: Plugin) -> None:
-    given = read_population_file(Path(source))
-    assert isinstance(given, NormalClasses)
-    made = Population(Path(source).stem, kind.name, given.classes, given.features, given.truth)
-    made.save(population)
+def generate(source: str, population: str, kind: Plugin, point: Point | None = None) -> None:
+    given = read_population_file(Path(source), point.value if point else None)
+    assert isinstance(given, GivenClasses)
+    names = Path(population).stem, kind.name, given.classes, given.features
+    Population(*names, given.truth, shape=given.shape).save(population)

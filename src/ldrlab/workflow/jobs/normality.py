@@ -8,6 +8,7 @@ from ldrlab.classifiers import quadratic, shrunk_quadratic
 from ldrlab.io.tables import write_table
 from ldrlab.populations import load_population
 from ldrlab.simulation.simulation import Simulation
+from ldrlab.simulation.sizes import Size, class_sizes
 from ldrlab.study.study import PopulationFacts
 
 TESTED_ROWS = 10**6  # over all replicates
@@ -18,7 +19,7 @@ def write(
     populations: list[str],
     normality: str,
     facts: tuple[PopulationFacts, ...],
-    sample_sizes: tuple[int, ...],
+    sample_sizes: tuple[Size, ...],
     seed: int,
 ) -> None:
     """At the study's largest n, or as near it as the rows allow."""
@@ -26,7 +27,8 @@ def write(
     for population in map(load_population, populations):
         counts = np.array([*map(len, population.members)])
         (own,) = (f for f in facts if f.population == population.name)
-        n = min(max(sample_sizes), *(own.trainable or counts - 1), 2000)
+        largest = max(class_sizes(n, len(counts)).min() for n in sample_sizes)
+        n = int(min(largest, *(own.trainable or counts - 1), 2000))
         if n < 2:
             continue
         fit = (quadratic if n > len(population.features) else shrunk_quadratic).fit

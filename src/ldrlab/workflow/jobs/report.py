@@ -13,20 +13,32 @@ from ldrlab.results.report.page import render
 from ldrlab.results.report.summary import (
     best_lines,
     cautions,
+    imprecise_lines,
     paper_lines,
     standings,
+    target_lines,
     unbeaten_lines,
 )
 from ldrlab.study.study import Study
 
 PACKAGES = ("snakemake", "scipy", "pandas", "matplotlib", "ucimlrepo")
-SETTINGS = ("seed", "replicates", "sample_sizes", "dimensions", "standardize", "offline")
+SETTINGS = (
+    "seed",
+    "replicates",
+    "sample_sizes",
+    "dimensions",
+    "standardize",
+    "precision",
+    "choose_r",
+    "target_error",
+    "offline",
+)
 
 
 def _provenance(study: Study, fetches: list[str]) -> dict[str, object]:
     config = {
         "populations": study.population_names,
-        "methods": [method.entry for method in study.methods],
+        "methods": [m.entry + m.name.removeprefix(Path(m.entry).stem) for m in study.methods],
         "classifiers": study.classifier_names,
         "baselines": [baseline.entry for baseline in study.baselines],
         **{key: getattr(study, key) for key in SETTINGS},
@@ -39,7 +51,12 @@ def _provenance(study: Study, fetches: list[str]) -> dict[str, object]:
         "fetches": fetches,
         "populations": [asdict(p) | {"evaluation": p.evaluation} for p in study.populations],
         "methods": [
-            {"method": m.name, "method_entry": m.entry, "method_digest": m.digest}
+            {
+                "method": m.name,
+                "method_entry": m.entry,
+                "method_digest": m.digest,
+                "parameters": dict(m.parameters),
+            }
             for m in study.methods
         ],
     }
@@ -62,6 +79,7 @@ def write(
     record = _provenance(study, fetched)
     paper, warnings = paper_lines(rows), cautions(rows, study.populations)
     unbeaten = unbeaten_lines(rows["best"], study.design)
+    warnings += imprecise_lines(rows["epmc"], study.precision)
     text = render(
         {Path(file).name: Path(file).read_text(encoding="utf-8") for file in templates},
         [Path(file) for file in figures if file.endswith(".png")],
@@ -72,10 +90,19 @@ def write(
         paper=paper,
         standings=standings(rows["best"]),
         cautions=[*unbeaten, *warnings],
+        targets=target_lines(rows, study.design),
         provenance=record,
     )
     write_text(page, text)
     write_text(provenance, json.dumps(record, indent=1) + "\n")
     where = f"Open {page}. Its tables and figures are in results/tables and results/figures."
-    lines = [*fetched, *best_lines(rows["best"], study.design), *unbeaten, *paper, *warnings, where]
+    lines = [
+        *fetched,
+        *best_lines(rows["best"], study.design),
+        *unbeaten,
+        *target_lines(rows, study.design),
+        *paper,
+        *warnings,
+        where,
+    ]
     write_text(summary, "\n".join(lines) + "\n")

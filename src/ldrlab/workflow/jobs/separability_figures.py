@@ -23,10 +23,14 @@ def draw(
     measures, areas, points = (
         grouped(read_table(file), "population") for file in (separability, feature_roc, roc_curves)
     )
+    measured = [p for p in every if not p.is_wide]
     save_all(
-        (separability_figure(p.name, measures[p.name], styles, p.kind == "normal") for p in every),
+        (
+            separability_figure(p.name, measures[p.name], styles, p.kind == "normal")
+            for p in measured
+        ),
         kept,
     )
     save_all((feature_figure(p, areas[p.name]) for p in every), features)
-    two_class = [p for p in every if len(p.classes) == 2]
+    two_class = [p for p in measured if len(p.classes) == 2]
     save_all((curve_figure(p, points[p.name], dimensions, styles) for p in two_class), curves)

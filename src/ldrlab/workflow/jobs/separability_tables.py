@@ -41,6 +41,12 @@ def write(
     curves: list[list[object]] = []
     for population in map(load_population, populations):
         features += feature_areas(population)
+        if population.is_wide:
+            note = "a class has no more rows than features"
+            measures.append(
+                [population.name, FULL, len(population.features), *[None] * len(MEASURES), note]
+            )
+            continue
         for method, r, reduced in _reductions(population.truth, methods, dimensions):
             key = [population.name, method, r]
             has_curve = len(population.classes) == 2 and (method == FULL or r in dimensions)

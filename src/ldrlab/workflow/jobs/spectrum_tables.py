@@ -10,10 +10,11 @@ from ldrlab.io.tables import write_table
 from ldrlab.io.typeset import write_typeset
 from ldrlab.populations import Population, load_population
 from ldrlab.results.reduction import PopulationReduction
+from ldrlab.simulation.sizes import Size
 from ldrlab.study.keys import Plugin
 from ldrlab.study.paths import TABLE_1, display_name
 
-Spectra = dict[tuple[int, str], tuple[Array, Array]]  # (n, method): means and standard deviations
+Spectra = dict[tuple[Size, str], tuple[Array, Array]]  # (n, method): means and standard deviations
 
 
 def _spectra(directions: list[str]) -> dict[str, Spectra]:
@@ -41,7 +42,7 @@ def _write_spectrum_table(
         f"Singular values of each method's matrix for {population.name} "
         f"(classes: {'; '.join(population.classes)}): means of {replicates:,} replicates."
     )
-    write_typeset(files, caption, header, rows)
+    write_typeset(files, caption if rows else "No method has singular values here.", header, rows)
 
 
 def write(
@@ -52,17 +53,26 @@ def write(
     table1: list[str],
     typeset: list[str],
     methods: tuple[Plugin, ...],
-    replicates: int,
 ) -> None:
     """`typeset` has three files for each population."""
+    replicates = {
+        own.settings["population"]: own.settings["replicates"] for own in map(Archive, directions)
+    }
     values: list[list[object]] = []
     spectra, rank_rows, table1_rows = _spectra(directions), [], []
     for i, population in enumerate(map(load_population, populations)):
         name = population.name
-        _write_spectrum_table(typeset[3 * i : 3 * i + 3], population, spectra[name], replicates)
+        _write_spectrum_table(
+            typeset[3 * i : 3 * i + 3], population, spectra[name], replicates.get(name, 0)
+        )
         for key, (means, sds) in spectra[name].items():
             values += [[name, *key, j + 1, means[j], sds[j]] for j in range(len(means))]
-        found = {m.name: PopulationReduction(m.load(), population.truth).rank for m in methods}
+        found = {
+            m.name: None
+            if population.is_wide
+            else PopulationReduction(m.load(), population.truth).rank
+            for m in methods
+        }
         rank_rows += [[name, method, rank] for method, rank in found.items()]
         if name in TABLE_1:
             counts = ["" if rank is None else str(rank) for rank in found.values()]

@@ -15,6 +15,8 @@ NEGLIGIBLE = 1e-4  # share of points that change class: rounding can move those 
 def write(populations: list[str], theorem: str) -> None:
     rows = []
     for population in map(load_population, populations):
+        if population.is_wide:
+            continue
         truth = population.truth
         bpmc = bayes_error(truth)
         sy = with_covariance_differences(truth, bpmc)

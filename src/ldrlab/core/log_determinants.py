@@ -1,0 +1,74 @@
+"""Minimise Σ wⱼ ln|FᵀMⱼF| over p × r matrices F, for a stack of R problems.
+
+The weights add up to 0 and the last M is the identity, so only the span of F counts. There are
+local minima, so several starts race for a few steps, and the leaders go on.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from ldrlab.core.descent import descend
+from ldrlab.core.linalg import Array
+
+MOST_STEPS, FLAT = 2000, 1e-5
+
+
+def _inverses_and_logs(grams: Array) -> tuple[Array, Array]:
+    """By the sweep operator, which for tiny matrices is far quicker than a LAPACK call for each."""
+    swept, logs = np.moveaxis(grams, (-2, -1), (0, 1)).copy(), np.zeros(grams.shape[:-2])
+    for k in range(len(swept)):
+        pivot = np.maximum(swept[k, k], 1e-15)
+        row = swept[k] / pivot
+        swept -= swept[k][:, None] * row
+        swept[k], swept[:, k], swept[k, k] = row, row, -1 / pivot
+        logs += np.log(pivot)
+    return -np.moveaxis(swept, (0, 1), (-2, -1)), logs
+
+
+def _objective(matrices: Array, weights: Array, points: Array, which: Array) -> tuple[Array, Array]:
+    """Values and gradients. A point is Fᵀ, flattened."""
+    (count, starts, size), p = points.shape, matrices.shape[1]
+    own, r = matrices if count == len(matrices) else matrices[which], size // p
+    products = (points.reshape(count, -1, p) @ own).reshape(count * starts, -1, p)
+    grams = (products @ points.reshape(-1, r, p).mT.copy()).reshape(len(products), r, -1, r)
+    inverses, logs = _inverses_and_logs(grams.swapaxes(1, 2))
+    factors = (inverses * 2 * weights[:, None, None]).transpose(0, 2, 3, 1)
+    gradients = factors.reshape(len(products), r, -1) @ products
+    return np.vecdot(logs, weights).reshape(count, starts), gradients.reshape(points.shape)
+
+
+def _greedy(matrices: Array, weights: Array, pool: Array, r: int, count: int) -> Array:
+    """Sets of r unit vectors of the pool (R, c, p): each of the best few, then what adds most."""
+    every = np.arange(len(pool))[:, None]
+    products = (pool @ matrices).reshape(*pool.shape[:2], len(weights), -1).swapaxes(1, 2)
+    lengths = np.maximum(np.vecdot(products, pool[:, None]), 1e-15)[:, None]
+    chosen = [np.argsort(weights @ np.log(lengths[:, 0]), axis=1)[:, :count]]
+    factors: list[Array] = []  # columns of a Cholesky factor, so that `lengths` are what is left
+    for _ in range(r - 1):
+        last = chosen[-1][..., None, None]
+        column = (pool[every, chosen[-1]][:, None] @ products.mT).swapaxes(1, 2)
+        for factor in factors:
+            column = column - factor * np.take_along_axis(factor, last, -1)
+        factors.append(column / np.sqrt(np.take_along_axis(lengths, last, -1)))
+        lengths = np.maximum(lengths - factors[-1] ** 2, 1e-15)
+        is_new = lengths[:, :, -1] > 1e-3
+        chosen.append(np.where(is_new, weights @ np.log(lengths), np.inf).argmin(axis=-1))
+    return pool[every[..., None], np.stack(chosen, axis=-1)]
+
+
+def least_log_determinants(matrices: Array, weights: Array, bases: Array, r: int) -> Array:
+    """An orthonormal F (R, p, r), for matrices (R, J, p, p).
+
+    `bases` (R, K, p, p) are orthogonal, with likely columns first. The starts come from them.
+    """
+    count, _, p, _ = matrices.shape
+    side_by_side = matrices.swapaxes(1, 2).reshape(count, p, -1)
+    effort = min(p * r // 10, 20)  # larger problems have more minima
+    mixed = _greedy(side_by_side, weights, bases.mT.reshape(count, -1, p), r, 3 + effort)
+    points = np.concatenate([bases[..., :r].mT, mixed], axis=1).reshape(count, -1, r * p)
+    objective = partial(_objective, side_by_side, weights)
+    for steps, kept in ((10 + effort, 2 + effort // 3), (MOST_STEPS, 1)):
+        points, values = descend(objective, points, steps, FLAT)
+        points = np.take_along_axis(points, np.argsort(values)[:, :kept, None], axis=1)
+    return np.linalg.qr(points.reshape(count, r, p).mT).Q

@@ -1,0 +1,19 @@
+"""Stabilised SY (Boonstra, Kim and Young 2025), with Haff's precision."""
+
+import numpy as np
+
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments
+from ldrlab.core.precision import haff
+from ldrlab.methods import sy
+
+
+def can_run(counts: Array, p: int) -> bool:
+    return bool(counts.min() > p + 2)
+
+
+def batch_directions(moments: Moments) -> tuple[Array, Array]:
+    if np.isinf(moments.counts).any():
+        return sy.batch_directions(moments)
+    precisions = haff(moments.covariances, moments.counts)
+    return sy.given_linear_terms(precisions @ moments.means[..., None], moments)

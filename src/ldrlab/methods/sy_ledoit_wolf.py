@@ -1,0 +1,19 @@
+"""Stabilised SY (Boonstra, Kim and Young 2025), with Ledoit and Wolf's precision."""
+
+import numpy as np
+
+from ldrlab.core.linalg import Array, ridge, stabilise
+from ldrlab.core.moments import Moments
+from ldrlab.core.precision import ledoit_wolf_share
+from ldrlab.methods import sy
+
+ACCEPTS_SINGULAR = True
+NEEDS_ROWS = True
+
+
+def batch_directions(moments: Moments, rows: Array | None, labels: Array) -> tuple[Array, Array]:
+    if rows is None:
+        return sy.batch_directions(moments)
+    shares = [ledoit_wolf_share(rows[:, labels == i]) for i in range(len(moments.priors))]
+    shrunk, _ = stabilise(ridge(moments.covariances, np.stack(shares, axis=1)))
+    return sy.given_linear_terms(np.linalg.solve(shrunk, moments.means[..., None]), moments)
