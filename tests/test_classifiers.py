@@ -96,7 +96,7 @@ def test_the_new_axes_add_cells_and_move_no_number(study):
     baselines = ["blend", "logistic", "svm", "forest", "mine.py"]
     study.configure(classifiers=["quadratic", "shrunk_linear"], baselines=baselines)
     run = study.run()
-    assert (run.jobs["cell"], run.jobs["baseline"]) == (4, 10)
+    assert (run.jobs["cell"], run.jobs["baseline"]) == (5, 10)
     assert study.table("epmc", classifier="quadratic") == before
     assert all(
         list(study.table(t)[0])[-1] == "classifier" for t in ("epmc", "paired", "best", "skipped")

@@ -12,6 +12,7 @@ exec sh "$3"
 
 
 def test_short_cells_share_a_submission_and_give_the_local_tables(study, tmp_path):
+    study.configure(methods=["sy", {"name": "be", "reorder": True}], sample_sizes=[[8, 20]])
     local = study.copy(tmp_path / "local")
     study.write("submit.sh", SUBMIT)
     study.run(

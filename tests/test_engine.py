@@ -10,6 +10,7 @@ from ldrlab.populations.normal import draw
 from ldrlab.simulation.simulation import Simulation
 from tests import textbook
 from tests.samples import normal, one, population, random_moments, shipped
+from tests.textbook import classify
 
 
 def first_block(truth, n, method=None, r=None, seed=1, rows=()):
@@ -18,16 +19,6 @@ def first_block(truth, n, method=None, r=None, seed=1, rows=()):
     block = simulation.draw(0)
     directions = method and load_method(method).reduce(block.draws.moments)[0][..., :r]
     return block.draws, directions, *simulation.errors(block, quadratic.fit, directions)
-
-
-def classify(points, means, covariances, priors, basis):
-    """SciPy's densities, for the rule that has these sample moments after projection."""
-    densities = [
-        np.log(prior)
-        + stats.multivariate_normal(x @ basis, basis.T @ s @ basis).logpdf(points @ basis)
-        for x, s, prior in zip(means, covariances, priors, strict=True)
-    ]
-    return np.argmax(densities, axis=0)
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,12 @@ from ldrlab.core.bayes import bayes_error
 from ldrlab.core.linalg import numerical_rank
 from ldrlab.core.moments import project, row_moments
 from ldrlab.core.shrinkage import shrunk
-from ldrlab.methods import METHODS, load_method
+from ldrlab.methods import load_method
 from ldrlab.results import theorem
 from tests import textbook
 from tests.samples import normal, one, random_moments, same_span, shipped
 
+CLOSED_FORMS = ["sy", "be", "sir", "save", "lda", "sy_whitened", "sy_shrunk", "chernoff", "dr"]
 seeds = st.integers(0, 2**32)
 
 
@@ -31,7 +32,7 @@ def mapped(moments, matrix, shift=0):
     return moments._replace(means=moments.means @ matrix.T + shift, covariances=covariances)
 
 
-@pytest.mark.parametrize("method", METHODS.built_in)
+@pytest.mark.parametrize("method", CLOSED_FORMS)
 @pytest.mark.parametrize(("m", "p"), [(2, 4), (3, 5), (5, 3)])
 def test_a_batch_matches_the_definition(method, m, p):
     moments = random_moments(m, m, p, count=4)
@@ -77,7 +78,7 @@ def test_affine_invariance(method, seed):
     assert same_span(before[:, :2], matrix.T @ after[:, :2], 1e-5)
 
 
-@pytest.mark.parametrize("method", METHODS.built_in)
+@pytest.mark.parametrize("method", CLOSED_FORMS)
 @given(seeds)
 def test_rotation_invariance(method, seed):
     moments, turn = random_moments(seed), ortho_group.rvs(5, random_state=seed % 2**32)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from ldrlab.simulation import stages
 from ldrlab.study.keys import CellKey
@@ -40,9 +41,17 @@ def test_a_cell_records_its_provenance(study):
 
 
 def test_undefined_cells_have_their_reasons(study):
-    plan = planned(sample_sizes=[3, 12], methods=["be", "sy_shrunk"], dimensions=[1, 3])
+    plan = planned(sample_sizes=[3, 12], methods=["be", "sy", "sy_shrunk"], dimensions=[1, 3])
     reasons = {cell[1:4]: reason for cell, reason in plan.skipped}
     assert "limit of 1" in reasons[12, "be", 3]
-    assert "n ≤ p" in reasons[3, "be", 1] and "n ≤ p" in reasons[3, "full", 3]
+    assert "n ≤ p" in reasons[3, "sy", 1] and "n ≤ p" in reasons[3, "full", 3]
     assert "n ≤ r" in reasons[3, "sy_shrunk", 3]
-    assert CellKey("pair", 3, "sy_shrunk", 1) in plan.cells
+    assert {CellKey("pair", 3, method, 1) for method in ("be", "sy_shrunk")} <= set(plan.cells)
+
+
+def test_a_cell_from_reduced_moments_is_the_cell_from_whole_ones(study, monkeypatch):
+    whole = run_cell()[0]
+    monkeypatch.setattr(stages, "LARGE", 2)
+    assert run_cell()[0] == pytest.approx(whole, abs=1e-12)
+    with np.load("sy.npz") as stored:
+        assert "covariances/0" in stored

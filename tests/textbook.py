@@ -3,7 +3,9 @@
 from itertools import combinations
 
 import numpy as np
+from scipy import stats
 from scipy.linalg import logm
+from scipy.optimize import minimize
 
 
 def inverse_root(matrix):
@@ -102,3 +104,39 @@ def directions(method, means, covariances, priors, n=None):
     matrix, root = MATRICES[method](means, covariances, priors)
     vectors, values, _ = np.linalg.svd(matrix, full_matrices=False)
     return (vectors if root is None else root @ vectors), values
+
+
+def lad_objective(samples, directions):
+    """ln|FᵀΓF| − Σ αᵢ ln|FᵀSᵢF| and its gradient, for a list of each class's rows."""
+    matrices = np.array([np.cov(rows.T, ddof=0) for rows in (np.vstack(samples), *samples)])
+    return _log_determinants(directions.ravel(), matrices, _lad_weights(samples))
+
+
+def _lad_weights(samples):
+    return np.array([1, *(-len(rows) / sum(map(len, samples)) for rows in samples)])
+
+
+def _log_determinants(flat, matrices, weights):
+    directions = flat.reshape(matrices.shape[-1], -1)
+    grams = directions.T @ (products := matrices @ directions)
+    gradient = 2 * np.tensordot(weights, products @ np.linalg.inv(grams), 1)
+    return weights @ np.linalg.slogdet(grams).logabsdet, gradient.ravel()
+
+
+def lad_by_scipy(samples, r, rng):
+    """The objective that L-BFGS-B reaches from one random start, on whitened rows."""
+    root = np.linalg.inv(np.linalg.cholesky(np.cov(np.vstack(samples).T)))
+    matrices = np.array([np.cov(root @ rows.T, ddof=0) for rows in (np.vstack(samples), *samples)])
+    start = np.linalg.qr(rng.normal(size=(len(root), r))).Q.ravel()
+    arguments = matrices, -_lad_weights(samples)
+    return -minimize(_log_determinants, start, arguments, "L-BFGS-B", jac=True).fun
+
+
+def classify(points, means, covariances, priors, basis):
+    """SciPy's densities, for the rule that has these sample moments after projection."""
+    densities = [
+        np.log(prior)
+        + stats.multivariate_normal(x @ basis, basis.T @ s @ basis).logpdf(points @ basis)
+        for x, s, prior in zip(means, covariances, priors, strict=True)
+    ]
+    return np.argmax(densities, axis=0)

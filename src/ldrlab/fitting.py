@@ -12,12 +12,13 @@ Fit = Callable[[Moments], Rule]
 UNEVEN = 1e3
 
 
-def prepare(sample: Moments) -> tuple[Moments, Array]:
+def prepare(sample: Moments, is_safe: bool = False) -> tuple[Moments, Array]:
     """Mend the covariances that should be invertible, and say which replicates needed it."""
-    lower = np.tri(sample.means.shape[-1], dtype=bool)
-    covariances = np.where(lower, sample.covariances, sample.covariances.mT)  # as they are stored
+    covariances, p = sample.covariances, sample.means.shape[-1]
+    if not (covariances == covariances.mT).all():  # only the lower triangle is stored
+        covariances = np.where(np.tri(p, dtype=bool), covariances, covariances.mT)
     singular = np.zeros(len(covariances), dtype=bool)
-    if sample.counts.min() > len(lower):  # otherwise singular by design
+    if sample.counts.min() > p and not is_safe:  # otherwise singular by design
         covariances, singular = stabilise(covariances)
     return sample._replace(covariances=covariances), singular
 

@@ -14,6 +14,16 @@ SINGULAR = 1e-12
 RANK_TOLERANCE = 1e-12
 # Matrices up to this size go quicker an entry at a time, over the whole stack, than through BLAS.
 TINY = 3
+# Beyond this size, LAPACK's routines for triangles repay a call for each matrix.
+LARGE = 20
+CACHED_NUMBERS = 2**16  # a few arrays of this size stay in the processor's cache
+OVERWRITE = {"dpotrf": "overwrite_a", "dtrtri": "overwrite_c"}
+
+
+def pieces(count: int, numbers_each: int) -> list[slice]:
+    """Runs of replicates that are small enough for the cache."""
+    step = max(1, CACHED_NUMBERS // numbers_each)
+    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def stabilise(covariances: Array) -> tuple[Array, Array]:
@@ -24,20 +34,36 @@ def stabilise(covariances: Array) -> tuple[Array, Array]:
     """
     variances = np.einsum("rmii->ri", covariances) / covariances.shape[1]
     variances = np.where(variances > 0, variances, 1.0)[:, None, None, :]
-    diagonal = variances * np.eye(covariances.shape[-1])
     try:
-        _factor(covariances - SINGULAR * diagonal)
+        for own in pieces(len(covariances), covariances[0].size):
+            lowered = covariances[own].copy()
+            np.einsum("rmii->rmi", lowered)[:] -= SINGULAR * variances[own, 0]
+            _factor(lowered)
     except np.linalg.LinAlgError:
         scales = np.sqrt(variances)
         lowest = np.linalg.eigvalsh(covariances / scales / scales.mT)[..., 0]
         singular = lowest < SINGULAR
         ridge = singular * (SINGULAR + np.maximum(-lowest, 0))
+        diagonal = variances * np.eye(covariances.shape[-1])
         return covariances + ridge[..., None, None] * diagonal, np.asarray(singular.any(axis=1))
     return covariances, np.zeros(len(covariances), dtype=bool)
 
 
+def _each(routine: str, lower: Array) -> Array:
+    """A LAPACK routine that works in place on a triangle. To Fortran, a lower one is an upper."""
+    from scipy.linalg import lapack  # slow to import
+
+    result = np.array(lower, dtype=float, order="C")
+    for matrix in result.reshape(-1, *result.shape[-2:]):
+        if getattr(lapack, routine)(matrix.T, **{OVERWRITE[routine]: True})[1]:
+            raise np.linalg.LinAlgError("Matrix is not positive definite")
+    return result
+
+
 def _factor(matrices: Array) -> Array:
-    if (p := matrices.shape[-1]) > TINY:
+    if (p := matrices.shape[-1]) > LARGE:
+        return _each("dpotrf", matrices)
+    if p > TINY:
         return np.linalg.cholesky(matrices)
     factors = np.zeros(matrices.shape)
     for j in range(p):
@@ -61,6 +87,8 @@ def cholesky(covariances: Array) -> Array:
 
 def invert_lower(factors: Array) -> Array:
     """Invert lower triangular matrices, a row at a time over the whole stack."""
+    if factors.shape[-1] > LARGE:
+        return _each("dtrtri", factors)
     inverse = np.zeros_like(factors)
     for i in range(factors.shape[-1]):
         pivot = 1 / factors[..., i, i]
@@ -80,6 +108,20 @@ def inverse_factors(covariances: Array) -> tuple[Array, Array, Array]:
             return factors, inverse, np.zeros(len(inverse), dtype=bool)
     covariances, singular = stabilise(covariances)
     return (factors := cholesky(covariances)), invert_lower(factors), singular
+
+
+def solve_definite(covariances: Array, columns: Array) -> Array:
+    """S⁻¹ × columns, for stacks."""
+    if covariances.shape[-1] <= LARGE:
+        return np.linalg.solve(covariances, columns)
+    from scipy.linalg.lapack import dposv
+
+    result = np.empty(columns.shape)
+    for i in np.ndindex(columns.shape[:-2]):
+        _, result[i], failed = dposv(covariances[i].T, columns[i])
+        if failed:
+            result[i] = np.linalg.solve(covariances[i], columns[i])
+    return result
 
 
 def eigen_descending(symmetric: Array) -> tuple[Array, Array]:

@@ -50,3 +50,11 @@ def posteriors(class_scores: Array) -> Array:
     """Class probabilities from scores of shape (m, N)."""
     weights = np.exp((class_scores.min(axis=0) - class_scores) / 2)
     return weights / weights.sum(axis=0)
+
+
+def is_wrong(class_scores: Array, i: int) -> Array:
+    """From scores (m, ...) of rows of class i. A tie goes to the earlier class."""
+    own, wrong = class_scores[i], np.zeros(class_scores.shape[1:], dtype=bool)
+    for j in set(range(len(class_scores))) - {i}:
+        wrong |= class_scores[j] <= own if j < i else class_scores[j] < own
+    return wrong

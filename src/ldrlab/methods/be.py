@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, left_singular, stabilise
+from ldrlab.core.linalg import Array, left_singular, solve_definite, stabilise
 from ldrlab.core.moments import Moments
 
 
@@ -20,7 +20,7 @@ def batch_directions(moments: Moments) -> tuple[Array, Array]:
     if moments.counts.min() <= means.shape[2]:  # nothing has mended a constant feature
         covariances, _ = stabilise(covariances)
     columns = [
-        np.linalg.solve(covariances[:, i] + covariances[:, j], means[:, i] - means[:, j])
+        solve_definite(covariances[:, i] + covariances[:, j], means[:, i] - means[:, j])
         for i, j in zip(*np.triu_indices(len(moments.priors), 1), strict=True)
     ]
     return left_singular(np.concatenate(columns, axis=-1))

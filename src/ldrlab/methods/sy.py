@@ -1,8 +1,6 @@
 """SY (Ounpraseuth et al. 2015). It depends on the origin, the units and the first class."""
 
-import numpy as np
-
-from ldrlab.core.linalg import Array, differences_from_first, left_singular
+from ldrlab.core.linalg import Array, differences_from_first, left_singular, solve_definite
 from ldrlab.core.moments import Moments
 
 
@@ -13,5 +11,5 @@ def given_linear_terms(linear: Array, moments: Moments) -> tuple[Array, Array]:
 
 def batch_directions(moments: Moments) -> tuple[Array, Array]:
     """M = [S₂⁻¹x̄₂ − S₁⁻¹x̄₁ … Sₘ⁻¹x̄ₘ − S₁⁻¹x̄₁, S₂ − S₁ … Sₘ − S₁]."""
-    linear = np.linalg.solve(moments.covariances, moments.means[..., None])
+    linear = solve_definite(moments.covariances, moments.means[..., None])
     return given_linear_terms(linear, moments)

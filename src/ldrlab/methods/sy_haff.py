@@ -8,10 +8,6 @@ from ldrlab.core.precision import haff
 from ldrlab.methods import sy
 
 
-def can_run(counts: Array, p: int) -> bool:
-    return bool(counts.min() > p + 2)
-
-
 def batch_directions(moments: Moments) -> tuple[Array, Array]:
     if np.isinf(moments.counts).any():
         return sy.batch_directions(moments)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, cholesky, eigen_descending, random_rotations
+from ldrlab.core.linalg import LARGE, Array, cholesky, eigen_descending, pieces, random_rotations
 from ldrlab.core.line import line_error
 from ldrlab.core.moments import Moments, project
 from ldrlab.core.normal_error import conditional_error
@@ -13,26 +13,36 @@ from ldrlab.populations import Draws, Population
 TEST_POINTS = 1000  # per class
 
 
+def _covariances(factors: Array, below: Array, diagonal: Array, is_used: Array) -> Array:
+    """(LA)(LA)ᵀ, for triangles A with these entries. For n ≤ p, A loses its last columns."""
+    (count, m, rank), p = diagonal.shape, factors.shape[-1]
+    places = np.flatnonzero(np.tri(p, rank, -1))
+    covariances = np.empty((count, m, p, p))
+    for own in pieces(count, m * p * p):
+        flat = np.zeros((len(below[own]), m, p * rank))
+        flat[..., places], flat[..., : rank * rank : rank + 1] = below[own], diagonal[own]
+        bartlett = flat.reshape(-1, m, p, rank)
+        roots = factors @ (bartlett if is_used.all() else bartlett * is_used[:, None])
+        # Without the copy, NumPy computes half of the product, which pays for large matrices.
+        np.matmul(roots, roots.mT if p > LARGE else roots.mT.copy(), out=covariances[own])
+    return covariances
+
+
 def draw(population: Population, sizes: Array, count: int, rng: np.random.Generator) -> Draws:
     """x̄ᵢ and Sᵢ, by Bartlett's decomposition."""
     truth, n = population.truth, sizes[:, None]
     m, p = truth.means.shape[1:]
     factors = cholesky(truth.covariances)
     rank = min(p, n.max() - 1)
-    rows, columns = np.tril_indices(p, -1, rank)
-    diagonal = np.arange(rank)
-    freedom = n - 1 - diagonal
-    bartlett = np.zeros((count, m, p, rank))
-    bartlett[..., rows, columns] = rng.standard_normal((count, m, len(rows)))
-    squares = rng.chisquare(np.maximum(freedom, 1), (count, m, rank))
-    bartlett[..., diagonal, diagonal] = np.sqrt(squares)
-    if freedom.min() < 1:  # for n ≤ p the triangle loses its last columns
-        bartlett *= (freedom > 0)[:, None]
-    roots = factors / np.sqrt(n - 1)[..., None] @ bartlett
+    freedom = n - 1 - np.arange(rank)
+    below = rng.standard_normal((count, m, rank * (2 * p - rank - 1) // 2))
+    diagonal = np.sqrt(rng.chisquare(np.maximum(freedom, 1), (count, m, rank)))
+    covariances = _covariances(factors / np.sqrt(n - 1)[..., None], below, diagonal, freedom > 0)
     noise = (factors @ rng.standard_normal((count, m, p, 1)))[..., 0]
     means = truth.means + noise / np.sqrt(n)
-    moments = Moments(means, roots @ roots.mT.copy(), truth.priors, 1.0 * sizes)
-    return Draws(moments, np.empty(0, dtype=np.int32))
+    return Draws(
+        Moments(means, covariances, truth.priors, 1.0 * sizes), np.empty(0, dtype=np.int32)
+    )
 
 
 def training_rows(population: Population, draws: Draws, i: int, rng: np.random.Generator) -> Array:

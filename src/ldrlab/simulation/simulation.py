@@ -64,6 +64,15 @@ class Simulation:
     def blocks(self) -> range:
         return range(-(-self.replicates // self.block_size))
 
+    @cached_property
+    def _is_never_singular(self) -> bool:
+        """Normal samples of p + 10 from well-conditioned classes: the chance is below 1e-20."""
+        (covariances,) = self.population.truth.covariances
+        if self.population.kind != "normal" or self.sizes.min() < covariances.shape[-1] + 10:
+            return False
+        scales = np.sqrt(np.einsum("mii->i", covariances) / len(covariances))
+        return bool(np.linalg.eigvalsh(covariances / scales / scales[:, None]).min() > 1e-3)
+
     def first_blocks(self) -> "Simulation":
         """The part that every cell of a study with a precision is sure to need, or nearly."""
         count = self.block_size * -(-FEWEST_REPLICATES // self.block_size)
@@ -74,7 +83,7 @@ class Simulation:
         rng = self.generator("draws", number)
         moments, splits = self.kind.draw(self.population, self.sizes, self.block_size, rng)
         wanted = slice(self.replicates - number * self.block_size)
-        moments, singular = prepare(some(moments, wanted))
+        moments, singular = prepare(some(moments, wanted), self._is_never_singular)
         return Block(number, Draws(moments, splits[wanted]), singular)
 
     def training_rows(self, block: Block, i: int) -> Array:

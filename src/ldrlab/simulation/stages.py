@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ldrlab.core.linalg import Array
+from ldrlab.core.linalg import LARGE, Array
 from ldrlab.core.moments import project
 from ldrlab.core.subspace import subspace_distances
 from ldrlab.fitting import Fit, uneven_samples
@@ -25,9 +25,8 @@ STORED_DIRECTIONS_BYTES = 48 * 10**6
 STORED_DIMENSIONS = 3
 RECENT_BYTES = 28 * 10**6  # of one draws file, in memory
 PARTS = ("means", "triangles", "splits", "singular")
-# With more features than this, drawing a sample again would be most of a cell's work. So the
-# directions file also holds the reduced moments.
-LARGE = 20
+# With many features, drawing a sample again would be most of a cell's work. So the directions
+# file then holds the reduced moments too.
 REDUCED = ("means", "covariances", "splits", "singular")
 
 Arrays = Iterator[tuple[str, Array]]

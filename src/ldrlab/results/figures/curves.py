@@ -30,6 +30,8 @@ def _curves(
     """A panel for each group and classifier, with the rows that it shows."""
     lines = baseline_styles(design.baselines)
     styles = {FULL: FULL_LINE | {"marker": "."}} | method_styles(design.methods)
+    drawn = {row["method"] for rows in groups.values() for row in rows}
+    styles = {name: style for name, style in styles.items() if name in drawn}
     legend = {"Full dimension" if m == FULL else display_name(m): s for m, s in styles.items()}
     panels = [(name, rule) for name in groups for rule in design.classifiers][:MOST_PANELS] or [
         ("", "")
@@ -46,10 +48,12 @@ def _curves(
             y, se = (np.array(column(map(best.__getitem__, x), key)) for key in ("epmc", "se"))
             axes.errorbar(x, y, 2 * se, markersize=3.5, elinewidth=0.6, **style)
         words = [name, "" if design.classifiers == (QUADRATIC,) else f"{rule} rule"]
-        axes.set(title=", ".join(filter(None, words)), ylabel="Expected error")
+        axes.set(title=", ".join(filter(None, words)))
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")
         shown.append((axes, rows))
+    for axes in sheet.axes[::2]:
+        axes.set_ylabel("Expected error")
     for axes in sheet.axes[1:]:
         axes.sharey(sheet.axes[0])
     sheet.axes[0].autoscale(axis="y")
