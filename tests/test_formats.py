@@ -15,7 +15,7 @@ CELL = str(FORMATS / "1/results/cells/forms/n6/sy/r1.npz")
 def test_a_stored_study_runs_unchanged_and_keeps_its_columns_and_numbers(name, tmp_path):
     stored = Study(FORMATS / name)
     study = stored.copy(tmp_path / "study")
-    study.run("tables", "checks")
+    study.run("tables", "checks", *["--force-use-threads"] * (name == "1"))  # only for speed
     tables = sorted((stored / "results/tables").glob("*.csv"))
     assert len(tables) >= 9
     for file in tables:  # new columns come last

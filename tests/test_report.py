@@ -74,9 +74,9 @@ def test_snakemakes_own_report_has_captions_and_categories(odd):
 
 
 def test_the_summary_tells_of_a_missing_result_and_of_a_better_full_dimension(study):
-    study.configure(sample_sizes=[3, 200], dimensions=[1])
+    study.configure(sample_sizes=[2, 200], dimensions=[1])
     output = study.run().output
-    assert "pair has no result at n = 3: n ≤ p = 3" in output
+    assert "pair has no result at n = 2: n ≤ p = 3" in output
     assert "pair, n = 200: no reduction beats the full dimension" in output
 
 

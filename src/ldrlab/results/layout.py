@@ -27,7 +27,8 @@ def write_layout(
         return (*own, cell.classifier) if has_rivals else own
 
     def text(cell: CellKey) -> str:
-        plain = "{:.{d}f} ({:.{d}f})".format(*values[cell], d=places)
+        mean, se = values[cell]
+        plain = f"{mean:.{places}f} ({max(se, 10**-places):.{places}f})"  # no error is exactly 0
         return Bold(plain) if cell in bold else plain
 
     texts = {(name(cell), cell[:2]): text(cell) for cell in values}

@@ -21,6 +21,7 @@ DISTANCES = (
     "Mean distance from the true subspace, with its standard error: the Frobenius norm of the "
     "difference between the two projections."
 )
+NO_SUBSPACE = "No population's classes differ in fewer directions than it has features."
 
 
 def _write(path: str, columns: list[str], rows: Rows) -> None:
@@ -44,7 +45,10 @@ def _write_distances(table: str, typeset: list[str], errors: Errors, order: list
             rows.setdefault(CellKey(*cell[:4]), [mean, sd / np.sqrt(count), count, int(true_r)])
     columns = [*CellKey._fields[:4], "distance", "se", "replicates", "true_r"]
     write_table(table, columns, ([*cell[:4], *row] for cell, row in rows.items()))
-    write_layout(typeset, DISTANCES, {cell: (row[0], row[1]) for cell, row in rows.items()}, order)
+    true = {cell.population: row[-1] for cell, row in rows.items()}
+    listed = "; ".join(f"{r} for {name}" for name, r in true.items())
+    caption = f"{DISTANCES} The true dimension is {listed}." if rows else NO_SUBSPACE
+    write_layout(typeset, caption, {cell: (row[0], row[1]) for cell, row in rows.items()}, order)
 
 
 def write(
