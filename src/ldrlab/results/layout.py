@@ -7,7 +7,7 @@ from ldrlab.io.typeset import Bold, write_typeset
 from ldrlab.study.keys import FULL, QUADRATIC, CellKey
 from ldrlab.study.paths import display_name
 
-PAGE_CHARACTERS = 92  # across the text of an article, in a small font
+PAGE_CHARACTERS = 81  # across the text of an article, in a small font
 
 
 def write_layout(
