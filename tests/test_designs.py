@@ -187,6 +187,12 @@ def test_a_bad_population_names_its_key(study, change, message):
         planned()
 
 
+def test_the_papers_checks_pass_over_unequal_classes(study):
+    study.configure(populations=["config1"], sample_sizes=[25, [12, 40]], methods=["sy", "sir"])
+    study.run("checks")
+    assert {row["verdict"] for row in study.table("claims")} == {"not comparable"}
+
+
 def test_a_table_with_more_features_than_rows_runs_as_add_suggests(study, capsys):
     y = np.arange(16)[:, None] % 2
     table = np.hstack([y, np.random.default_rng(0).normal(2 * y, 1, (16, 25))])

@@ -34,7 +34,7 @@ def test_the_tutorial(tmp_path):
 
 
 def test_both_forms_of_the_example_method_give_the_same_errors(study):
-    simple, batched = blocks("own-methods.md", "python")
+    simple, _, batched, _ = blocks("own-methods.md", "python")
     study.write("methods/spread.py", simple)
     run(["bash", "-ec", *blocks("own-methods.md", "sh")], study.folder)
     assert len(study.table("epmc", method="spread")) == 2
@@ -46,6 +46,23 @@ def test_both_forms_of_the_example_method_give_the_same_errors(study):
     assert (jobs["directions"], jobs["cell"]) == (1, 2) and "draws" not in jobs
     assert study.errors("pair/n12/spread/r1") == pytest.approx(first, abs=1e-9)
     assert study.table("ranks", method="spread")[0]["rank"] == "3"
+
+
+def test_the_example_with_rows_and_the_example_baseline(study):
+    _, trimmed, _, neighbours = blocks("own-methods.md", "python")
+    study.write("methods/trimmed.py", trimmed)
+    study.write("neighbours.py", neighbours)
+    methods = ["pca", {"name": "methods/trimmed.py", "share": [0, 0.2]}]
+    study.configure(methods=methods, baselines=["neighbours.py"], dimensions=[1])
+    study.run("tables")
+    _, pca, whole, part, baseline = (float(row["epmc"]) for row in study.table("epmc"))
+    assert whole == pytest.approx(pca) != part and baseline < 0.45
+
+
+def test_the_worked_example_shows_the_shipped_files():
+    files = ROOT / "data/populations/tails.yaml", ROOT / "configs/heavy_tails.yaml"
+    for block, file in zip(blocks("example.md", "yaml"), files, strict=True):
+        assert file.read_text().endswith(block)
 
 
 def test_the_python_page(tmp_path):

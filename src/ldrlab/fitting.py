@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, stabilise
+from ldrlab.core.linalg import LARGE, Array, stabilise
 from ldrlab.core.moments import Moments, project, unit_scales
 from ldrlab.core.rule import Rule
 
@@ -13,9 +13,12 @@ UNEVEN = 1e3
 
 
 def prepare(sample: Moments, is_safe: bool = False) -> tuple[Moments, Array]:
-    """Mend the covariances that should be invertible, and say which replicates needed it."""
+    """Mend the covariances that should be invertible, and say which replicates needed it.
+
+    `is_safe` is for normal draws that cannot be singular.
+    """
     covariances, p = sample.covariances, sample.means.shape[-1]
-    if not (covariances == covariances.mT).all():  # only the lower triangle is stored
+    if not (is_safe and p > LARGE):  # else exactly symmetric; only the lower triangle is stored
         covariances = np.where(np.tri(p, dtype=bool), covariances, covariances.mT)
     singular = np.zeros(len(covariances), dtype=bool)
     if sample.counts.min() > p and not is_safe:  # otherwise singular by design

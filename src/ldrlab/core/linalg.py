@@ -124,6 +124,22 @@ def solve_definite(covariances: Array, columns: Array) -> Array:
     return result
 
 
+def times_lower(factors: Array, matrices: Array) -> Array:
+    """Lᵢ × matrices (R, m, p, k), for lower triangular Lᵢ (1, m, p, p). It may overwrite them."""
+    if factors.shape[-1] <= LARGE:
+        return factors @ matrices
+    from scipy.linalg.blas import dtrmm
+
+    for i in np.ndindex(matrices.shape[:2]):
+        matrices[i] = dtrmm(1, factors[0, i[1]].T, matrices[i].T, side=1, overwrite_b=True).T
+    return matrices
+
+
+def gram(matrices: Array) -> Array:
+    """MMᵀ. Without a copy, NumPy computes half of it, which pays only for large matrices."""
+    return matrices @ (matrices.mT if matrices.shape[-2] > LARGE else matrices.mT.copy())
+
+
 def eigen_descending(symmetric: Array) -> tuple[Array, Array]:
     """Eigenvectors (as columns) and eigenvalues of a semi-definite stack, largest first."""
     values, vectors = np.linalg.eigh(symmetric)

@@ -16,7 +16,7 @@ MOST_STEPS, FLAT = 2000, 1e-5
 
 def _inverses_and_logs(grams: Array) -> tuple[Array, Array]:
     """By the sweep operator, which for tiny matrices is far quicker than a LAPACK call for each."""
-    swept, logs = np.moveaxis(grams, (-2, -1), (0, 1)).copy(), np.zeros(grams.shape[:-2])
+    swept, logs = np.moveaxis(grams, (-2, -1), (0, 1)).copy(), np.zeros_like(grams[..., 0, 0])
     for k in range(len(swept)):
         pivot = np.maximum(swept[k, k], 1e-15)
         row = swept[k] / pivot
@@ -57,18 +57,30 @@ def _greedy(matrices: Array, weights: Array, pool: Array, r: int, count: int) ->
     return pool[every[..., None], np.stack(chosen, axis=-1)]
 
 
+def _leaders(points: Array, values: Array, count: int) -> Array:
+    """The lowest points. One with its neighbour's value is the same span, so it goes last."""
+    order = np.argsort(values)
+    is_repeat = np.diff(np.take_along_axis(values, order, 1), prepend=-np.inf) < FLAT
+    order = np.take_along_axis(order, np.argsort(is_repeat, kind="stable"), 1)
+    return np.take_along_axis(points, order[:, :count, None], 1)
+
+
 def least_log_determinants(matrices: Array, weights: Array, bases: Array, r: int) -> Array:
     """An orthonormal F (R, p, r), for matrices (R, J, p, p).
 
     `bases` (R, K, p, p) are orthogonal, with likely columns first. The starts come from them.
     """
-    count, _, p, _ = matrices.shape
+    count, terms, p, _ = matrices.shape
     side_by_side = matrices.swapaxes(1, 2).reshape(count, p, -1)
-    effort = min(p * r // 10, 20)  # larger problems have more minima
-    mixed = _greedy(side_by_side, weights, bases.mT.reshape(count, -1, p), r, 3 + effort)
+    effort = min(p * r // 10 + max(terms - 4, 0), 20)  # larger problems have more minima
+    # The race needs only single precision, given a ridge that keeps its determinants positive.
+    rough = (side_by_side + 1e-5 * np.tile(np.eye(p), terms)).astype(np.float32)
+    bases, signs = bases.astype(np.float32), weights.astype(np.float32)
+    mixed = _greedy(rough, signs, bases.mT.reshape(count, -1, p), r, 3 + effort)
     points = np.concatenate([bases[..., :r].mT, mixed], axis=1).reshape(count, -1, r * p)
-    objective = partial(_objective, side_by_side, weights)
-    for steps, kept in ((10 + effort, 2 + effort // 3), (MOST_STEPS, 1)):
-        points, values = descend(objective, points, steps, FLAT)
-        points = np.take_along_axis(points, np.argsort(values)[:, :kept, None], axis=1)
+    race = partial(_objective, rough, signs)
+    points = _leaders(points, race(points, np.arange(count))[0], 2 + effort)
+    points = _leaders(*descend(race, points, 7 + effort, FLAT), 2 + effort // 4).astype(float)
+    points, values = descend(partial(_objective, side_by_side, weights), points, MOST_STEPS, FLAT)
+    points = points[np.arange(count), values.argmin(axis=1)]
     return np.linalg.qr(points.reshape(count, r, p).mT).Q

@@ -12,7 +12,6 @@ from sklearn.model_selection import StratifiedKFold
 from ldrlab.classifiers import quadratic
 from ldrlab.core.folds import stratified_folds
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import row_moments
 from ldrlab.core.rule import scores
 from ldrlab.criteria import CRITERIA, FOR_WHOM, suits
 from ldrlab.criteria.problem import Problem
@@ -49,13 +48,13 @@ class _Reducer(Estimator):
         if not method.can_run(counts, p):
             why = f"{method.name}, unlike sy_shrunk, with {p} features"
             check_class_sizes(counts, names, max(p, counts.min()) + 1, why)
+        sample = Sample(method, values, labels, self.priors_)
         if counts.min() > p:
-            covariances = row_moments(values, labels, self.priors_).covariances[0]
-            for j, fault in redundant_features(covariances, names).items():
+            for j, fault in redundant_features(sample.unmended.covariances[0], names).items():
                 warnings.warn(
                     f"column {self._column(j)} {fault}; it gets a tiny ridge", stacklevel=3
                 )
-        return Sample(method, values, labels, self.priors_)
+        return sample
 
     def _dimension(self, sample: Sample, *others: str) -> int:
         """The r that `n_components` gives, or that it names a criterion for."""
@@ -177,7 +176,7 @@ class ReducedQDA(QuadraticClassifier, _Reducer):
         self, method: Method, values: Array, labels: Array, groups: ArrayLike | None
     ) -> Array:
         counts, p = np.bincount(labels), values.shape[1]
-        is_free = counts.min() <= p or method.can_run(np.full(len(counts), 1), p)
+        is_free = counts.min() <= p or method.can_run(np.full(len(counts), 1), p)  # of n > p
         least = 2 if is_free else p + 1  # training rows per class
         check_class_sizes(counts, self._class_names(), 3, 'n_components="auto"')
         if (smallest := int(counts.min())) == least:

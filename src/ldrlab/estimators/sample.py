@@ -17,7 +17,8 @@ class Sample:
 
     def __init__(self, method: Method, values: Array, labels: Array, priors: Array) -> None:
         self.method, self._values, self._labels = method, values, labels
-        moments, _ = prepare(row_moments(values, labels, priors))
+        self.unmended = row_moments(values, labels, priors)
+        moments, _ = prepare(self.unmended)
         if not method.can_run(moments.counts, values.shape[1]):  # in a fold
             moments = moments._replace(covariances=stabilise(moments.covariances)[0])
         self.moments = moments

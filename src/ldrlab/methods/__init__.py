@@ -78,7 +78,7 @@ class Method:
         count, m, p = moments.means.shape
         k = r or self.largest_r(m, p)
         with blaming(self.file):
-            directions, spectrum = self._call(Moments(*(part.copy() for part in moments)), k, rows)
+            directions, spectrum = self._call(moments, k, rows)
             directions = np.asarray(directions)
             if directions.ndim != 3 or directions.shape[:2] != (count, p):
                 raise InputError(
@@ -103,9 +103,11 @@ class Method:
             return directions, _real(spectrum[:, :k], "a spectrum")
 
     def _call(self, moments: Moments, r: int, rows: Array | None) -> tuple[Array, Array | None]:
+        if not self.module.__name__.startswith(f"{__name__}."):  # a user's code may write to them
+            moments = Moments(*(part.copy() for part in moments))
+            rows = None if rows is None else rows.copy()
         extra: dict[str, object] = {**self.parameters, **({"r": r} if self.each_r else {})}
         if self.needs_rows:
-            rows = None if rows is None else rows.copy()
             extra |= {"rows": rows, "labels": None if rows is None else row_labels(moments.counts)}
         if hasattr(self.module, "batch_directions"):
             result = self.module.batch_directions(moments, **extra)

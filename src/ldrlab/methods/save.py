@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, eigen_descending
+from ldrlab.core.linalg import Array, eigen_descending, gram
 from ldrlab.core.moments import Moments, between, pooled_is_invertible, total, whiten, within
 
 can_run = pooled_is_invertible
@@ -13,6 +13,6 @@ def batch_directions(moments: Moments) -> tuple[Array, Array]:
     white, back = whiten(moments, total(moments))
     sir = between(white)
     spread = white.covariances - within(white)[:, None]
-    matrix = sir @ sir + np.einsum("m,rmij->rij", white.priors, spread @ spread)
+    matrix = sir @ sir + np.einsum("m,rmij->rij", white.priors, gram(spread))
     vectors, values = eigen_descending(matrix)
     return back @ vectors, values

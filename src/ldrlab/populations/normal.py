@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from ldrlab.core.linalg import LARGE, Array, cholesky, eigen_descending, pieces, random_rotations
+from ldrlab.core.linalg import (
+    Array,
+    cholesky,
+    eigen_descending,
+    gram,
+    pieces,
+    random_rotations,
+    times_lower,
+)
 from ldrlab.core.line import line_error
 from ldrlab.core.moments import Moments, project
 from ldrlab.core.normal_error import conditional_error
@@ -22,9 +30,8 @@ def _covariances(factors: Array, below: Array, diagonal: Array, is_used: Array) 
         flat = np.zeros((len(below[own]), m, p * rank))
         flat[..., places], flat[..., : rank * rank : rank + 1] = below[own], diagonal[own]
         bartlett = flat.reshape(-1, m, p, rank)
-        roots = factors @ (bartlett if is_used.all() else bartlett * is_used[:, None])
-        # Without the copy, NumPy computes half of the product, which pays for large matrices.
-        np.matmul(roots, roots.mT if p > LARGE else roots.mT.copy(), out=covariances[own])
+        bartlett = bartlett if is_used.all() else bartlett * is_used[:, None]
+        covariances[own] = gram(times_lower(factors, bartlett))
     return covariances
 
 
