@@ -44,14 +44,11 @@ def data_file(evaluation: str) -> list[str]:
 
 
 CASES: dict[str, Callable[[], list[str]]] = {
-    "default": lambda: ["seed=2015"],
     "cells": lambda: [f"sample_sizes={list(range(15, 115, 5))}"],
     "base": lambda: normal_classes(3, 10),
     "replicates": lambda: [*normal_classes(3, 10), "replicates=100000"],
-    "features": lambda: normal_classes(3, 100),
     "classes": lambda: normal_classes(10, 10),
     "file-normal": lambda: data_file("normal"),
-    "file-rows": lambda: [*data_file("rows"), "replicates=100"],
 }
 
 

@@ -31,6 +31,16 @@ def test_lad_is_as_good_as_a_dozen_starts_of_scipy(load, r):
     assert ours > max(textbook.lad_by_scipy(samples, r, rng) for _ in range(12)) - 0.005
 
 
+def test_lad_keeps_a_feature_that_is_constant_in_one_class_at_every_r():
+    x, y = load_breast_cancer(return_X_y=True)
+    x = np.column_stack([y * (x[:, 0] > 12), x[:, :17]])
+    for r in (1, 9, 17):
+        with pytest.warns(UserWarning, match="constant within class"):
+            directions = LinearReduction("lad", r).fit(x, y).components_.T
+        basis = np.linalg.qr(directions * x.std(axis=0)[:, None]).Q
+        assert np.linalg.norm(basis[0]) == pytest.approx(1, abs=1e-3)
+
+
 def test_lad_finds_the_plane_in_which_the_classes_differ():
     mix = np.random.default_rng(0).normal(size=(5, 5))
     covariances = [mix @ np.diag([1, v, 1, 1, 1]) @ mix.T for v in (1, 4)]

@@ -60,7 +60,7 @@ def descend(objective: Objective, starts: Array, steps: int, flat: float) -> tup
         change -= gradients
         # A failed step is not searched along: it informs the next, which is shorter.
         better, curvature = tried < values, _dot(step, change)
-        is_convex = curvature > 1e-12
+        is_convex = (curvature > 1e-12) & np.isfinite(tried)
         history = [*history[1 - MEMORY :], (step, change, is_convex / np.maximum(curvature, 1e-12))]
         ideal = curvature / (_dot(change, change) + 1e-30)
         scale = np.where(is_convex, ideal, np.where(better, 2 * scale, scale))

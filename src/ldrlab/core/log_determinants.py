@@ -18,7 +18,7 @@ def _inverses_and_logs(grams: Array) -> tuple[Array, Array]:
     """By the sweep operator, which for tiny matrices is far quicker than a LAPACK call for each."""
     swept, logs = np.moveaxis(grams, (-2, -1), (0, 1)).copy(), np.zeros_like(grams[..., 0, 0])
     for k in range(len(swept)):
-        pivot = np.maximum(swept[k, k], 1e-15)
+        pivot = swept[k, k].copy()
         row = swept[k] / pivot
         swept -= swept[k][:, None] * row
         swept[k], swept[:, k], swept[k, k] = row, row, -1 / pivot
@@ -35,7 +35,11 @@ def _objective(matrices: Array, weights: Array, points: Array, which: Array) -> 
     inverses, logs = _inverses_and_logs(grams.swapaxes(1, 2))
     factors = (inverses * 2 * weights[:, None, None]).transpose(0, 2, 3, 1)
     gradients = factors.reshape(len(products), r, -1) @ products
-    return np.vecdot(logs, weights).reshape(count, starts), gradients.reshape(points.shape)
+    values = np.vecdot(logs, weights)
+    # Where the columns are all but dependent, rounding decides.
+    is_void = ~(np.isfinite(values) & (np.abs(gradients).sum(axis=(1, 2)) < 1e12))
+    values[is_void], gradients[is_void] = np.inf, 0
+    return values.reshape(count, starts), gradients.reshape(points.shape)
 
 
 def _greedy(matrices: Array, weights: Array, pool: Array, r: int, count: int) -> Array:
@@ -65,6 +69,7 @@ def _leaders(points: Array, values: Array, count: int) -> Array:
     return np.take_along_axis(points, order[:, :count, None], 1)
 
 
+@np.errstate(all="ignore")  # a point that fails gets the value infinity
 def least_log_determinants(matrices: Array, weights: Array, bases: Array, r: int) -> Array:
     """An orthonormal F (R, p, r), for matrices (R, J, p, p).
 
@@ -79,7 +84,7 @@ def least_log_determinants(matrices: Array, weights: Array, bases: Array, r: int
     mixed = _greedy(rough, signs, bases.mT.reshape(count, -1, p), r, 3 + effort)
     points = np.concatenate([bases[..., :r].mT, mixed], axis=1).reshape(count, -1, r * p)
     race = partial(_objective, rough, signs)
-    points = _leaders(points, race(points, np.arange(count))[0], 2 + effort)
+    points = _leaders(points, race(points, np.arange(count))[0], max(4, 2 + effort))
     points = _leaders(*descend(race, points, 7 + effort, FLAT), 2 + effort // 4).astype(float)
     points, values = descend(partial(_objective, side_by_side, weights), points, MOST_STEPS, FLAT)
     points = points[np.arange(count), values.argmin(axis=1)]
