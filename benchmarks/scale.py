@@ -44,7 +44,6 @@ def data_file(evaluation: str) -> list[str]:
 
 
 CASES: dict[str, Callable[[], list[str]]] = {
-    "cells": lambda: [f"sample_sizes={list(range(15, 115, 5))}"],
     "base": lambda: normal_classes(3, 10),
     "replicates": lambda: [*normal_classes(3, 10), "replicates=100000"],
     "classes": lambda: normal_classes(10, 10),
