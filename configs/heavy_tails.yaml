@@ -3,7 +3,7 @@
 format: 1
 populations: [tails]
 sample_sizes: [40, [16, 64]]
-methods: [sy, sy_haff, sy_shrunk, save, chernoff, lad, pca]
-dimensions: [2]
+methods: [sy, sir, save, sy_shrunk, chernoff, lad, pca]
+dimensions: [1, 2]
 precision: 0.001
 teaching: false

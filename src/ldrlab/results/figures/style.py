@@ -25,8 +25,9 @@ def class_styles(classes: list[str]) -> Styles:
 
 
 def method_styles(names: tuple[str, ...]) -> Styles:
-    """A method in FIXED looks the same in every study; others take the styles after them."""
-    order = [*FIXED, *(name for name in names if name not in FIXED)]
+    """A method in FIXED looks the same in every study; others take the styles left over."""
+    others = iter([name for name in names if name not in FIXED])
+    order = [*(name if name in names else next(others, name) for name in FIXED), *others]
     styles = zip(cycle(COLOURS), cycle(MARKERS), order)
     every = {name: {"color": colour, "marker": marker} for colour, marker, name in styles}
     return {name: every[name] for name in names}
