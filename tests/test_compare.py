@@ -20,7 +20,7 @@ pytestmark = pytest.mark.xdist_group("compare")
 NAMES = np.array(["01", "=<b>$x$"])
 Y = np.repeat([0, 1], [170, 80])
 # Stripes, which no quadratic rule can follow.
-STRIPE = np.random.default_rng(0).integers(6, size=250) * 2 + Y + np.linspace(0, 0.4, 250) % 0.05
+STRIPE = np.random.default_rng(0).integers(4, size=250) * 2 + Y + np.linspace(0, 0.4, 250) % 0.05
 TABLE = pd.DataFrame(
     {"stripe": STRIPE, "b c": np.random.default_rng(1).normal(Y), "kind": NAMES[Y]}
 )

@@ -24,7 +24,8 @@ def run(command, folder):
 
 def test_the_tutorial(tmp_path):
     said = run(["bash", "-ec", "".join(blocks("tutorial.md", "sh"))], tmp_path)
-    assert blocks("tutorial.md", "text")[0] in said
+    error, _, next_step = blocks("tutorial.md", "text")[0].splitlines()  # rivals vary by version
+    assert error in said and next_step in said
     said = run([sys.executable, "-c", *blocks("tutorial.md", "python")], tmp_path)
     summary = json.loads((tmp_path / "tumours-comparison/summary.json").read_text())
     assert summary["low"] < float(said.split()[-1]) < summary["high"]
