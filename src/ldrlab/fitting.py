@@ -18,7 +18,8 @@ def prepare(sample: Moments, is_safe: bool = False) -> tuple[Moments, Array]:
     `is_safe` is for normal draws that cannot be singular.
     """
     covariances, p = sample.covariances, sample.means.shape[-1]
-    if not (is_safe and p > LARGE):  # else exactly symmetric; only the lower triangle is stored
+    # Only the lower triangle is stored. Large normal draws are exactly symmetric already.
+    if not (is_safe and p > LARGE):
         covariances = np.where(np.tri(p, dtype=bool), covariances, covariances.mT)
     singular = np.zeros(len(covariances), dtype=bool)
     if sample.counts.min() > p and not is_safe:  # otherwise singular by design

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ldrlab.core.linalg import Array, eigen_descending
+from ldrlab.core.moments import row_labels
 
 SCALES = ("as given", "standardized", "straightened", "by relevance")
 FLOOR = 1e-6  # added to every variance of a view, whose features have variance 1 on average
@@ -48,7 +49,7 @@ def _span(rows: Array, members: Array, k: int) -> Array:
 
 def make_views(extended: Array, counts: Array, straight: Array, k: int) -> list[View]:
     """Of rows (R, N, q) in the order of their classes. `straight` picks the straightened ones."""
-    labels, ends, p = np.arange(len(counts)).repeat(counts), np.cumsum(counts), len(straight)
+    labels, ends, p = row_labels(counts), np.cumsum(counts), len(straight)
     members, freedom = 1.0 * (np.arange(len(counts))[:, None] == labels), np.maximum(counts - 1, 1)
     # Measuring from a row makes a constant feature's variance exactly zero.
     rows = extended - extended[:, :1]

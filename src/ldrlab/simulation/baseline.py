@@ -4,6 +4,7 @@ import numpy as np
 
 from ldrlab.baselines import configured, load_baseline
 from ldrlab.core.linalg import Array
+from ldrlab.core.moments import row_labels
 from ldrlab.core.rule import Rule
 from ldrlab.plugins import BASELINES, blaming
 from ldrlab.simulation.simulation import Block, Simulation
@@ -44,5 +45,5 @@ class Baseline:
         model.fit(simulation.training_rows(block, i), simulation.labels)
         tests = simulation.kind.test_rows(simulation.population, block.draws, i, rng)
         sizes = np.array([*map(len, tests)])
-        labels = np.arange(len(tests)).repeat(sizes)
+        labels = row_labels(sizes)
         return float((priors / sizes)[labels] @ (model.predict(np.vstack(tests)) != labels))

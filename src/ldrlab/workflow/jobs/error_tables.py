@@ -7,7 +7,7 @@ import numpy as np
 
 from ldrlab.io.archive import Archive
 from ldrlab.io.tables import write_table
-from ldrlab.results.errors import QUANTILES, Errors
+from ldrlab.results.errors import QUANTILES, Errors, mean_and_se
 from ldrlab.results.layout import write_layout
 from ldrlab.study.keys import FULL, CellKey
 from ldrlab.study.study import Design, PopulationFacts
@@ -33,7 +33,7 @@ def _write(path: str, columns: list[str], rows: Rows) -> None:
 def _summary(errors: Errors, cell: CellKey) -> list[object]:
     each, singular = errors.of(cell), int(Archive(errors.files[cell])["singular"].sum())
     sd, quantiles = each.std(ddof=1), np.quantile(each, list(QUANTILES.values()))
-    return [errors.epmc(cell), sd / np.sqrt(len(each)), len(each), sd, *quantiles, singular]
+    return [*mean_and_se(each), len(each), sd, *quantiles, singular]
 
 
 def _write_distances(table: str, typeset: list[str], errors: Errors, order: list[CellKey]) -> None:
