@@ -1,9 +1,13 @@
 """Classifiers that take the training rows, in full dimension: one per file.
 
 Each defines `classifier`: a scikit-learn classifier, or a function that returns one. A `TITLE`
-names it in the report of a comparison.
+names it in the report of a comparison. One that no rotation of the standardized features would
+change may define `on_principal_axes(p)`, which gives the same classifier for the principal
+components of p such features. A wide table has far fewer components than features.
 """
 
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from sklearn.base import clone, is_classifier
@@ -13,21 +17,26 @@ from ldrlab.errors import InputError
 from ldrlab.plugins import BASELINES, blaming
 
 
-def load_baseline(entry: str, quick: bool = False) -> Any:
+def classifier_in(module: ModuleType, quick: bool = False) -> Any:
     """With `quick`, a built-in file's `quick_classifier` stands in, if it has one."""
-    module = BASELINES.load(entry)
-    found = getattr(module, "classifier", None)
-    if quick and entry in BASELINES.built_in:
-        found = getattr(module, "quick_classifier", found)
-    with blaming(BASELINES.file(entry)):
-        if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")):
-            found = found()
-        if not (hasattr(found, "get_params") and is_classifier(found)):
+    file, classifier = Path(str(module.__file__)), getattr(module, "classifier", None)
+    if quick and module.__name__.startswith(f"{__name__}."):
+        classifier = getattr(module, "quick_classifier", classifier)
+    with blaming(file):
+        if isinstance(classifier, type) or (
+            callable(classifier) and not hasattr(classifier, "fit")
+        ):
+            classifier = classifier()
+        if not (hasattr(classifier, "get_params") and is_classifier(classifier)):
             raise InputError(
-                f"{entry} must define `classifier`: a scikit-learn classifier, "
+                f"{file.name} must define `classifier`: a scikit-learn classifier, "
                 "or a function that returns one"
             )
-        return clone(found)
+        return clone(classifier)
+
+
+def load_baseline(entry: str, quick: bool = False) -> Any:
+    return classifier_in(BASELINES.load(entry), quick)
 
 
 def configured(estimator: Any, priors: Array, counts: Array, seed: int) -> Any:

@@ -5,7 +5,8 @@ import numpy as np
 from ldrlab.blend.fit import fit_blend
 from ldrlab.core.linalg import Array
 from ldrlab.core.rule import Rule
-from ldrlab.estimators.blended import BlendedQDA, fold_generator
+from ldrlab.estimators.base import fold_generator
+from ldrlab.estimators.blended import BlendedQDA
 
 TITLE = "the blend"
 classifier = BlendedQDA()

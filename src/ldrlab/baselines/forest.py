@@ -3,7 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn import config_context
+from packaging.version import Version
+from sklearn import __version__, config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
@@ -31,9 +32,8 @@ class QuickForest(ClassifierMixin, BaseEstimator):
     def fit(self, X: Array, y: Array) -> Self:
         values, indicators, rows = X.astype(np.float32), np.eye(y.max() + 1)[y], len(y)
         weights = compute_sample_weight(self.class_weight, y) if self.class_weight else None
-        rng = np.random.RandomState(
-            self.random_state
-        )  # seeding one again is quicker than a new one
+        # Seeding one generator again is quicker than making a new one.
+        rng = np.random.RandomState(self.random_state)
         self.trees_ = []
         with config_context(skip_parameter_validation=True):
             for seed in rng.randint(np.iinfo(np.int32).max, size=TREES):
@@ -55,4 +55,5 @@ class QuickForest(ClassifierMixin, BaseEstimator):
         return self.predict_proba(X).argmax(axis=1)
 
 
-quick_classifier = QuickForest()
+# Before 1.9, scikit-learn weighed the rows in each tree, and did not draw them by their weights.
+quick_classifier = QuickForest() if Version(__version__).release >= (1, 9) else classifier

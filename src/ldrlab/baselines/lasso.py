@@ -1,45 +1,49 @@
 """Logistic regression with a lasso penalty. Of several classes, each is set against the rest."""
 
 import numpy as np
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit
 
 from ldrlab.baselines._tuned import TunedLinear
 from ldrlab.core.linalg import Array
 
 TITLE = "lasso"
-PENALTIES: tuple[float, ...] = (
-    0.4,
-    0.13,
-    0.04,
-    0.01,
-)  # as shares of the least one that keeps no feature
+PENALTIES = np.array([0.4, 0.13, 0.04, 0.01])  # as shares of the least one that keeps no feature
 MOST_FEATURES = 500  # those most correlated with the class; a lasso keeps fewer than its rows
-INTERCEPT_SCALING = 10  # liblinear penalises the intercept too, by one over this
+TOLERANCE = 0.02  # of the optimality conditions, as a share of the penalty
+MOST_STEPS = 400
+
+
+def lasso_fits(x: Array, is_member: Array, weights: Array, penalties: Array) -> Array:
+    """(penalties, p + 1): slopes and an intercept, by accelerated proximal gradient descent."""
+    design = np.column_stack([x, np.ones(len(x))])
+    rooted = np.sqrt(weights)[:, None] * design
+    gram = rooted @ rooted.T if len(x) < design.shape[1] else rooted.T @ rooted
+    step = 4 / np.linalg.eigvalsh(gram)[-1]  # the logistic loss curves by at most 1/4
+    cuts = step * np.outer(penalties, np.arange(design.shape[1]) < x.shape[1])
+    descent = step * weights[:, None] * design
+    fits, ahead, ages = np.zeros(cuts.shape), np.zeros(cuts.shape), np.zeros((len(cuts), 1))
+    for _ in range(MOST_STEPS):
+        moved = ahead - (expit(ahead @ design.T) - is_member) @ descent
+        moved -= moved.clip(-cuts, cuts)
+        change, correction, fits = moved - fits, moved - ahead, moved
+        if (np.abs(correction).max(axis=1) < TOLERANCE * step * penalties).all():
+            break
+        # The momentum starts anew wherever it has carried a fit uphill.
+        ages = (ages + 1) * (np.vecdot(change, correction) > 0)[:, None]
+        ahead = fits + ages / (ages + 3) * change
+    return fits
 
 
 class Lasso(TunedLinear):
     FOLDS = 3
 
-    def _against_the_rest(self, x: Array, is_own: Array, weights: Array, steps: slice) -> Array:
-        slopes = np.abs((weights * (is_own - np.average(is_own, weights=weights))) @ x)
+    def _against_the_rest(self, x: Array, is_member: Array, weights: Array, steps: slice) -> Array:
+        slopes = np.abs((weights * (is_member - np.average(is_member, weights=weights))) @ x)
         kept = np.argsort(-slopes)[:MOST_FEATURES]
-        path, x = (
-            np.zeros((len(PENALTIES[steps]), x.shape[1] + 1)),
-            np.ascontiguousarray(x[:, kept]),
-        )
-        model = LogisticRegression(
-            l1_ratio=1,
-            solver="liblinear",
-            intercept_scaling=INTERCEPT_SCALING,
-            random_state=0,
-            tol=1e-3,
-        )
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            for rule, share in zip(path, PENALTIES[steps] if slopes.any() else (), strict=False):
-                model.C = 1 / (share * slopes.max())
-                model.fit(x, is_own, weights)
-                rule[kept], rule[-1] = model.coef_[0], model.intercept_[0]
+        path = np.zeros((len(PENALTIES[steps]), x.shape[1] + 1))
+        if slopes.any():
+            penalties = PENALTIES[steps] * slopes.max()
+            path[:, [*kept, -1]] = lasso_fits(x[:, kept], is_member, weights, penalties)
         return path
 
     def _path(self, standard: Array, labels: Array, weights: Array, steps: slice) -> Array:

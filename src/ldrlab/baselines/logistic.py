@@ -6,3 +6,7 @@ from sklearn.preprocessing import StandardScaler
 
 TITLE = "logistic regression"
 classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+
+
+def on_principal_axes(p: int) -> LogisticRegression:
+    return classifier[-1]

@@ -16,18 +16,18 @@ def rotations(x: Array, y: Array, count: int) -> Array:
     Columns past the rank of x are 0.
     """
     covariance = x.T @ y
-    found, loadings = np.zeros((2, x.shape[1], count))
+    axes, loadings = np.zeros((2, x.shape[1], count))
     floor = 1e-9 * np.linalg.norm(covariance)
     for a in range(count):
         if np.linalg.norm(covariance) <= floor:
             break
         weight = covariance @ np.linalg.eigh(covariance.T @ covariance).eigenvectors[:, -1]
-        rotation = weight - found @ (loadings.T @ weight)
+        rotation = weight - axes @ (loadings.T @ weight)
         score = x @ rotation
-        found[:, a], score = rotation / np.linalg.norm(score), score / np.linalg.norm(score)
+        axes[:, a], score = rotation / np.linalg.norm(score), score / np.linalg.norm(score)
         loadings[:, a] = x.T @ score
         covariance -= np.outer(loadings[:, a], score @ y)
-    return found
+    return axes
 
 
 class PLSDA(TunedLinear):
@@ -50,4 +50,12 @@ class PLSDA(TunedLinear):
         return np.array(path)
 
 
+class UnscaledPLSDA(PLSDA):
+    SCALES_FEATURES = False
+
+
 classifier = PLSDA()
+
+
+def on_principal_axes(p: int) -> PLSDA:
+    return UnscaledPLSDA()

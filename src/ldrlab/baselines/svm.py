@@ -6,3 +6,7 @@ from sklearn.svm import SVC
 
 TITLE = "support vector machine"
 classifier = make_pipeline(StandardScaler(), SVC())
+
+
+def on_principal_axes(p: int) -> SVC:
+    return SVC(gamma=1 / p)  # the default for p features of variance 1

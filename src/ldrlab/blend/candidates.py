@@ -11,7 +11,7 @@ POOLINGS = (0, 0.5, 1)  # Friedman's λ
 RIDGES = (0.003, 0.05, 0.25, 0.7, 1)  # his γ
 CHERNOFF_RIDGES = (0.01, 0.3)
 DIMENSIONS = (1, 2, 3, 5)
-# The constants from here on are empirical, and were set on ten public sets; see docs/blend.md.
+# The constants from here on are empirical, and were set on ten public sets; see docs/models.md.
 # A class with f degrees of freedom borrows TINY_CLASS_PULL / f² more from the pooled covariance:
 # four for a class of three rows, which say next to nothing of a shape, and none to speak of at ten.
 TINY_CLASS_PULL = 16
@@ -46,8 +46,8 @@ class Samples(NamedTuple):
         """Move each covariance by `share` on average: more for a small class, less for a large."""
         borrowed = share * self.freedom.mean(axis=1, keepdims=True)
         borrowed = borrowed + TINY_CLASS_PULL / (self.freedom**2 + LEAST_SQUARED_FREEDOM)
-        own = (1 - share) * self.freedom
-        return _mix(self.covariances, target, borrowed / (borrowed + own))
+        kept = (1 - share) * self.freedom
+        return _mix(self.covariances, target, borrowed / (borrowed + kept))
 
 
 def _mix(start: Array, target: Array, share: Array | float) -> Array:

@@ -1,4 +1,4 @@
-"""Fit the blend to R training samples at once. docs/blend.md gives the recipe."""
+"""Fit the blend to R training samples at once. docs/models.md gives the recipe."""
 
 from itertools import product
 from typing import NamedTuple
@@ -40,24 +40,24 @@ def _held_out(labels: Array, folds: Array, rng: np.random.Generator) -> list[Arr
     return [rows[folds[rows] == fold] for fold in range(FOLDS)]
 
 
-def _densities(every: list[Rules], means: Array, rows: Array) -> Array:
+def _densities(families: list[Rules], means: Array, rows: Array) -> Array:
     """Log densities (B, m, J, N), up to a constant, of the first B samples at rows (B, N, k)."""
     count, centred = len(rows), rows.mT[:, None] - means[: len(rows), ..., None]
     scores = [
         r.precisions[:count] @ (r.axes[:count].mT @ centred) ** 2 + r.offsets[:count, ..., None]
-        for r in every
+        for r in families
     ]
     return -np.concatenate(scores, axis=2) / 2
 
 
-def _sum(every: list[Rules], factors: Array, m: int) -> tuple[Array, Array]:
+def _sum(families: list[Rules], factors: Array, m: int) -> tuple[Array, Array]:
     """Roots (B, m, k, k) of the summed precisions, and the offsets, of the last B samples."""
     count, roots, offsets = len(factors), [], np.zeros((len(factors), m))
-    ends = np.cumsum([len(rules.settings) for rules in every])
-    for rules, own in zip(every, np.split(factors[:, None], ends[:-1], axis=-1), strict=True):
-        root = (rules.axes[-count:] * np.sqrt(own[:, None] @ rules.precisions[-count:])).mT
+    ends = np.cumsum([len(rules.settings) for rules in families])
+    for rules, shares in zip(families, np.split(factors[:, None], ends[:-1], axis=-1), strict=True):
+        root = (rules.axes[-count:] * np.sqrt(shares[:, None] @ rules.precisions[-count:])).mT
         roots.append(np.broadcast_to(root, (count, m, *root.shape[2:])))
-        offsets += (own * rules.offsets[-count:]).sum(axis=-1)
+        offsets += (shares * rules.offsets[-count:]).sum(axis=-1)
     return np.asarray(np.linalg.qr(np.concatenate(roots, axis=2), mode="r")), offsets
 
 
@@ -70,9 +70,9 @@ def _one_rule(
     directions, maps = np.zeros((count, q, width)), np.zeros((count, m, width, width))
     centres = []
     for i, view in enumerate(views):
-        own, scale = slice(i * k, (i + 1) * k), view.scale.mT
-        mapping = scale * (np.eye(k) if view.basis is None else view.basis)
-        directions[:, view.columns, own], maps[..., own, own] = mapping, roots[i]
+        block, scale = slice(i * k, (i + 1) * k), view.scale.mT
+        mapping = scale * (np.eye(k) if view.basis is None else view.basis.directions())
+        directions[:, view.columns, block], maps[..., block, block] = mapping, roots[i]
         centres.append(view.centre @ mapping + view.means)
     shifts = -maps @ np.concatenate(centres, axis=-1)[..., None]
     singular = np.zeros(count, dtype=bool)
@@ -98,19 +98,22 @@ def fit_blend(
 
     parts, held = [], np.zeros((FOLDS, len(SCALES), count, max(map(len, tests)), k))
     for fold, train in enumerate(trains):
-        own = rows[:, train]
-        straightening = skew.fit_straightening(own[0], labels[train]) if straighten else skew.NONE
-        views = make_views(straightening.extend(own), sizes[fold], straightening.replacing(p), k)
+        training = rows[:, train]
+        straightening = skew.NONE
+        if straighten:
+            straightening = skew.fit_straightening(training[0], labels[train])
+        extended = straightening.extend(training)
+        views = make_views(extended, sizes[fold], straightening.replacing(p), k)
         parts += [(view.means, view.covariances) for view in views]
         if fold < FOLDS:
             unseen = straightening.extend(rows[:, tests[fold]])
             held[fold, :, :, : len(tests[fold])] = [view.of(unseen) for view in views]
     means, covariances = map(np.concatenate, zip(*parts, strict=True))
     freedom = (sizes - 1.0).repeat(len(SCALES) * count, axis=0)[..., None, None]
-    every = list(candidates(Samples(means - means.mean(1, keepdims=True), covariances, freedom)))
+    families = list(candidates(Samples(means - means.mean(1, keepdims=True), covariances, freedom)))
 
-    names = [(rules.family, setting) for rules in every for setting in rules.settings]
-    densities = _densities(every, means, held.reshape(FOLDS * len(SCALES) * count, -1, k))
+    names = [(rules.family, setting) for rules in families for setting in rules.settings]
+    densities = _densities(families, means, held.reshape(FOLDS * len(SCALES) * count, -1, k))
     densities = densities.reshape(*held.shape[:3], m, len(names), -1).transpose(0, 3, 2, 1, 4, 5)
     densities = np.concatenate([densities[f, ..., : len(t)] for f, t in enumerate(tests)], axis=-1)
     scored = np.concatenate(tests)
@@ -121,7 +124,7 @@ def fit_blend(
     held_out = np.einsum("rk,mrkn->rnm", weights * temperatures, densities)
 
     factors = (weights * temperatures).reshape(count, len(SCALES), -1).swapaxes(0, 1)
-    roots, offsets = _sum(every, factors.reshape(-1, len(names)), m)
+    roots, offsets = _sum(families, factors.reshape(-1, len(names)), m)
     directions, rule = _one_rule(
         views,
         roots.reshape(len(SCALES), count, m, k, k),

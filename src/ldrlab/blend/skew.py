@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldrlab.core.linalg import Array
+from ldrlab.core.linalg import Array, pieces
 
 WIDTHS = np.array([0.15, 0.5, 1.5])  # in standard deviations
 MOST_ROWS = 2000
 # In log likelihood. Some feature must gain EVIDENCE + ln p, which normal classes seldom do.
 EVIDENCE = 5
+SINGLE_PRECISION_DOUBT = 1e-4  # in a row's log likelihood; far more than its rounding
 
 
 class Straightening(NamedTuple):
@@ -23,7 +24,7 @@ class Straightening(NamedTuple):
         """The features, followed by the straightened ones."""
         if not len(self.columns):
             return values
-        straight = np.arcsinh((values[..., self.columns] - self.centres) / self.widths)
+        straight = np.arcsinh((values.take(self.columns, -1) - self.centres) / self.widths)
         return np.concatenate([values, straight], axis=-1)
 
     def replacing(self, p: int) -> Array:
@@ -40,9 +41,27 @@ def _log_likelihood(values: Array, members: Array) -> Array:
     """Of each feature, if it is normal within each class. `members` (m, N) marks the classes."""
     values = values - values.mean(axis=-2, keepdims=True)
     counts = members.sum(axis=1)
-    means, squares = (members @ x / counts[:, None] for x in (values, values**2))
+    means, squares = (members @ x / counts[:, None] for x in (values, values * values))
     total = counts @ squares / counts.sum()
     return -counts @ np.log(squares - means**2 + 0.01 * total[..., None, :]) / 2
+
+
+def _gains(values: Array, anchors: Array, members: Array, precision: type) -> Array:
+    """(anchors × WIDTHS, p): how much each map adds to each feature's log likelihood."""
+    gains = np.empty((len(anchors), len(WIDTHS), values.shape[1]))
+    members, widths = members.astype(precision), WIDTHS.astype(precision)[:, None, None]
+    for columns in pieces(values.shape[1], len(WIDTHS) * len(values)):
+        spreads = values[:, columns].std(axis=0)
+        for i, anchor in enumerate(anchors[:, columns]):
+            standard = ((values[:, columns] - anchor) / spreads).astype(precision)
+            scaled = standard / widths
+            # np.arcsinh is several times as slow, and would not give its slope.
+            inverse_slopes = np.sqrt(1 + scaled * scaled)
+            straight = np.copysign(np.log(np.abs(scaled) + inverse_slopes), scaled)
+            log_slopes = -np.log(inverse_slopes * widths).sum(axis=1)
+            gains[i, :, columns] = _log_likelihood(straight, members) + log_slopes
+        gains[..., columns] -= _log_likelihood(standard, members)
+    return gains.reshape(-1, values.shape[1])
 
 
 def fit_straightening(values: Array, labels: Array) -> Straightening:
@@ -51,17 +70,19 @@ def fit_straightening(values: Array, labels: Array) -> Straightening:
     values, labels = values[::step], labels[::step]
     anchors = np.sort(values, axis=0)[[0, len(values) // 2, -1]]
     between = ((values > anchors[0]) & (values < anchors[2])).any(axis=0)  # or a map does nothing
-    columns = np.flatnonzero(between & (anchors[2] - anchors[0] > 1e-60))
-    values, members = values[:, columns], 1.0 * (np.unique(labels)[:, None] == labels)
-    centres, widths = anchors[:, columns], WIDTHS[:, None] * values.std(axis=0)
-    gains = []
-    for centre in centres:
-        scaled = (values - centre) / widths[:, None]
-        slopes = np.log1p(scaled**2).sum(axis=1) / 2 + len(values) * np.log(widths)
-        gains.append(_log_likelihood(np.arcsinh(scaled), members) - slopes)
-    gain = np.vstack(gains) - _log_likelihood(values, members)
-    if not len(columns) or gain.max() < EVIDENCE + np.log(len(columns)):
+    if not len(columns := np.flatnonzero(between & (anchors[2] - anchors[0] > 1e-60))):
         return NONE
+    if len(columns) < values.shape[1]:
+        values, anchors = values[:, columns], anchors[:, columns]
+    members = np.unique(labels)[:, None] == labels
+    # Single precision is much quicker. Where it leaves the choice in doubt, double decides.
+    gain = _gains(values, anchors, members, np.float32)
+    if gain.max() < EVIDENCE + np.log(len(columns)):
+        return NONE
+    second, best = np.sort(np.vstack([gain, 0 * columns]), axis=0)[-2:]
+    if len(close := np.flatnonzero(best - second < SINGLE_PRECISION_DOUBT * len(values))):
+        gain[:, close] = _gains(values[:, close], anchors[:, close], members, np.float64)
     chosen = np.flatnonzero(gain.max(axis=0) > 0)
     anchor, width = np.divmod(gain[:, chosen].argmax(axis=0), len(WIDTHS))
-    return Straightening(columns[chosen], centres[anchor, chosen], widths[width, chosen])
+    widths = WIDTHS[width] * values.std(axis=0)[chosen]
+    return Straightening(columns[chosen], anchors[anchor, chosen], widths)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ldrlab.core.class_weights import balanced_weights
 from ldrlab.core.linalg import Array
 
 TEMPERATURES = 2.0 ** np.arange(-6, 1)
 RESCALINGS = 2.0 ** np.linspace(-1, 1, 9)  # of the finished blend
 RESCALING_SD = 0.2  # of the normal prior on a rescaling's logarithm
-SURPRISE = 0.02  # added to a probability before its logarithm, so that one outlier cannot decide
-TRUST = 1 / 3  # in a held-out log score; 1 would be Bayes's rule, which is too quick to pick one
+PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that one outlier cannot decide
+SCORE_WEIGHT = 1 / 3  # of a held-out log score; 1 is Bayes's rule, which is too quick to pick one
 
 
 def _softmax(values: Array, axis: int) -> Array:
@@ -18,19 +19,22 @@ def _softmax(values: Array, axis: int) -> Array:
 
 def row_weights(labels: Array, groups: Array) -> Array:
     """Every class counts alike, and all rows together as much as Kish's effective sample size."""
-    weights = 1 / np.bincount(labels)[labels]
+    weights = balanced_weights(labels)
     return weights * weights.sum() / max((np.bincount(groups, weights) ** 2).sum(), 1e-300)
 
 
 def log_scores(densities: Array, labels: Array, weights: Array, factors: Array) -> Array:
     """For each factor, the log score of softmax(factor × densities), which are (m, ..., N)."""
     gaps = np.maximum(densities - densities.max(axis=0), -1e4).astype(np.float32)
-    own = np.moveaxis(gaps[labels, ..., np.arange(len(labels))], 0, -1).copy()
+    of_true_class = np.moveaxis(gaps[labels, ..., np.arange(len(labels))], 0, -1).copy()
     scores = []
     for factor in factors.astype(np.float32):
         # Below e⁻⁶⁰ nothing changes but the speed.
         total = np.exp(np.maximum(factor * gaps, -60)).sum(axis=0)
-        scores.append(np.log(np.exp(np.maximum(factor * own, -60)) / total + SURPRISE) @ weights)
+        scores.append(
+            np.log(np.exp(np.maximum(factor * of_true_class, -60)) / total + PROBABILITY_FLOOR)
+            @ weights
+        )
     return np.array(scores)
 
 
@@ -41,7 +45,7 @@ def weigh(densities: Array, labels: Array, weights: Array) -> tuple[Array, Array
     """
     scores = log_scores(densities, labels, weights, TEMPERATURES)
     temperatures = np.exp(np.tensordot(np.log(TEMPERATURES), _softmax(scores / 2, 0), 1))
-    shares = _softmax(TRUST * scores.max(axis=0), 1)
+    shares = _softmax(SCORE_WEIGHT * scores.max(axis=0), 1)
     blended = np.einsum("rk,mrkn->mrn", shares * temperatures, densities)
     logs = np.log(RESCALINGS)
     log_prior = -((logs[:, None] / RESCALING_SD) ** 2) / 2

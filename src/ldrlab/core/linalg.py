@@ -179,3 +179,8 @@ def ridge(covariances: Array, share: Array | float) -> Array:
     p = covariances.shape[-1]
     level = np.einsum("...ii->...", covariances)[..., None, None] / p
     return (1 - share) * covariances + share * level * np.eye(p)
+
+
+def spreads(values: Array) -> Array:
+    """Each column's standard deviation. That of a constant is infinite, which scales it to 0."""
+    return np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), np.inf)

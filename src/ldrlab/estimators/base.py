@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -99,7 +100,7 @@ class Estimator(BaseEstimator):
         return tags
 
 
-class Answers:
+class Probabilities:
     """A classifier's methods, given its scores."""
 
     classes_: Array
@@ -133,5 +134,22 @@ class Answers:
         return self.classes_[chosen]
 
 
-class Classifier(ClassifierMixin, Estimator, Answers):
+class Classifier(ClassifierMixin, Estimator, Probabilities):
     pass
+
+
+def fold_generator(random_state: int | None) -> np.random.Generator:
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+
+class InnerFoldClassifier(Classifier):
+    """One that tunes itself in folds of its training rows, and so takes their groups."""
+
+    __metadata_request__fit: ClassVar = {"groups": True}  # as scikit-learn's group splitters do
+
+    def __init__(self, priors: ArrayLike | None = None, random_state: int | None = 0) -> None:
+        self.priors = priors
+        self.random_state = random_state
+
+    def _rng(self) -> np.random.Generator:
+        return fold_generator(self.random_state)

@@ -1,23 +1,18 @@
 """The blend as a scikit-learn classifier."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
 
 from ldrlab.blend.fit import fit_blend
 from ldrlab.blend.model import BlendedRule
 from ldrlab.core.linalg import Array
-from ldrlab.estimators.base import Classifier
+from ldrlab.estimators.base import InnerFoldClassifier
 
 
-def fold_generator(random_state: int | None) -> np.random.Generator:
-    return np.random.default_rng(check_random_state(random_state).randint(2**31))
-
-
-class BlendedQDA(Classifier):
+class BlendedQDA(InnerFoldClassifier):
     """Many reductions and shrinkages, weighed by held-out fit and summed into one quadratic rule.
 
     Parameters
@@ -35,18 +30,12 @@ class BlendedQDA(Classifier):
     classes_, priors_ : the sorted labels, and their probabilities.
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}  # as scikit-learn's group splitters do
-
-    def __init__(self, priors: ArrayLike | None = None, random_state: int | None = 0) -> None:
-        self.priors = priors
-        self.random_state = random_state
-
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of the same group, such as a subject, stay together in the folds; so do copies."""
         with self._fitting(X, y) as (values, labels):
             together = self._together(values, labels, groups)
             order = np.argsort(labels, kind="stable")
-            rng = fold_generator(self.random_state)
+            rng = self._rng()
             blend = fit_blend(values[None, order], labels[order], together[order], rng, True)
             self.rule_ = BlendedRule.of(blend, self.priors_)
             self.feature_importances_ = self.rule_.importances(values)

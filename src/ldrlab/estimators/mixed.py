@@ -1,19 +1,18 @@
 """The mixture as a scikit-learn classifier."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from ldrlab.core.linalg import Array
-from ldrlab.estimators.base import Classifier
-from ldrlab.estimators.blended import fold_generator
+from ldrlab.estimators.base import InnerFoldClassifier
 from ldrlab.mixture.fit import fit_mixture
 from ldrlab.mixture.model import PARTS
 
 
-class MixedClassifier(Classifier):
+class MixedClassifier(InnerFoldClassifier):
     """The blend, linear rules and kernel rules, whose probabilities are mixed by held-out fit.
 
     A fitted one holds its training rows, or 1,000 of them. Use `BlendedQDA` for a model that is
@@ -32,17 +31,11 @@ class MixedClassifier(Classifier):
     classes_, priors_ : the sorted labels, and their probabilities.
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}  # as scikit-learn's group splitters do
-
-    def __init__(self, priors: ArrayLike | None = None, random_state: int | None = 0) -> None:
-        self.priors = priors
-        self.random_state = random_state
-
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of the same group, such as a subject, stay together in the folds; so do copies."""
         with self._fitting(X, y) as (values, labels):
             together = self._together(values, labels, groups)
-            order, rng = np.argsort(labels, kind="stable"), fold_generator(self.random_state)
+            order, rng = np.argsort(labels, kind="stable"), self._rng()
             self.rule_ = fit_mixture(
                 values[order], labels[order], together[order], self.priors_, rng
             )

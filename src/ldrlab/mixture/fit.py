@@ -1,6 +1,7 @@
-"""Fit the mixture. All three parts are weighed in the blend's folds; docs/mixture.md says how."""
+"""Fit the mixture. All three parts are weighed in the blend's folds; docs/models.md says how."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,8 @@ from ldrlab.blend.model import BlendedRule
 from ldrlab.blend.weights import row_weights
 from ldrlab.core.f_statistics import f_statistics
 from ldrlab.core.linalg import Array
-from ldrlab.mixture import kernels
-from ldrlab.mixture.forms import FORMS, RANKED, SLOPES, STANDARDIZED, Forms
-from ldrlab.mixture.linear import linear_rules
+from ldrlab.mixture import kernels, linear
+from ldrlab.mixture.forms import FORMS, RANKED, SLOPES, STANDARDIZED, Forms, emphases
 from ldrlab.mixture.model import MixedRule
 from ldrlab.mixture.shares import weigh_candidates, weigh_parts
 from ldrlab.mixture.targets import Targets
@@ -21,14 +21,12 @@ LANDMARKS = 1000  # with more rows than this, the kernels' cost grows only as th
 LEAST_WEIGHT = 0.005  # of a kernel that is worth its refit
 
 
-class Inner(NamedTuple):
-    """The training rows, and their inner folds."""
-
+class InnerFolds(NamedTuple):
     labels: Array
     folds: Array
     scored: Array  # the rows that have held-out scores, fold by fold
     weights: Array  # of those rows
-    priority: Array  # where not all rows can be used, those with the least are
+    priority: Array  # where not all rows can be landmarks, those with the least are
 
     def splits(self) -> Iterator[tuple[Array, Array]]:
         for fold in np.unique(self.folds[self.scored]):
@@ -41,6 +39,54 @@ class Inner(NamedTuple):
         return weigh_candidates(scores, self.labels[self.scored], self.weights)
 
 
+class Emphasised:
+    """All the rows in one form, with each feature scaled to its share of the variance.
+
+    Of a wide table, the linear rules and the straight kernel both work from one Gram matrix.
+    """
+
+    def __init__(self, form: str, values: Array, shares: Array, f: Array) -> None:
+        self.form, self.values, self._roots = form, values, np.sqrt(shares)
+        self.kernels = kernels.kernels(shares, f) if form != STANDARDIZED else []
+        self._is_wide = values.shape[0] < values.shape[1]
+
+    @cached_property
+    def _gram(self) -> Array:
+        scaled = self.values * self._roots
+        return scaled @ scaled.T
+
+    def linear_scores(self, train: Array, test: Array, targets: Targets) -> Array:
+        """(ridges, test rows, m)."""
+        if self._is_wide:
+            rules, offsets = linear.rules_of_products(self._gram[np.ix_(train, train)], targets)
+            return self._gram[np.ix_(test, train)] @ rules + offsets[:, None]
+        slopes, offsets = linear.rules_of_features(self.values[train] * self._roots, targets)
+        return self.values[test] * self._roots @ slopes + offsets[:, None]
+
+    def linear_rule(self, factors: Array, targets: Targets) -> tuple[Array, Array]:
+        """The slopes and offsets of the sum of the ridges' rules, fitted to all rows."""
+        if self._is_wide:
+            rules, offsets = linear.rules_of_products(self._gram, targets)
+            slopes = self._roots[:, None] * (self.values.T @ np.tensordot(factors, rules, 1))
+        else:
+            rules, offsets = linear.rules_of_features(self.values * self._roots, targets)
+            slopes = np.tensordot(factors, rules, 1)
+        return self._roots[:, None] * slopes, factors @ offsets
+
+    def similarities(self, kernel: kernels.Kernel, rows: Array, landmarks: Array) -> Array:
+        if self._is_wide and kernel.power == 2:
+            return kernels.straight_similarities(self._gram, rows, landmarks)
+        return kernel(self.values[rows], self.values[landmarks])
+
+    def kernel_scores(self, train: Array, test: Array, targets: Targets) -> Iterator[Array]:
+        """(test rows, m), for each kernel and then each ridge."""
+        for kernel in self.kernels:
+            similarities = self.similarities(kernel, np.concatenate([train, test]), train)
+            of_train, of_test = np.split(similarities, [len(train)])
+            for coefficients, offsets in kernels.exact_rules(of_train, targets):
+                yield of_test @ coefficients + offsets
+
+
 class Part(NamedTuple):
     held_out: Array  # (scored rows, m)
     arrays: dict[str, Any]  # its fields of a MixedRule
@@ -49,70 +95,66 @@ class Part(NamedTuple):
 def _priority(labels: Array, rng: np.random.Generator) -> Array:
     """Each row's place in a shuffle of its class, so that a sample takes all classes in turn."""
     places = np.empty_like(labels)
-    for own in (labels == i for i in range(labels.max() + 1)):
-        places[own] = rng.permutation(own.sum())
+    for is_member in (labels == i for i in range(labels.max() + 1)):
+        places[is_member] = rng.permutation(is_member.sum())
     return places
 
 
-def _linear_scores(values: Array, inner: Inner) -> Array:
-    """(K, scored rows, m)."""
-    folds = []
-    for train, test in inner.splits():
-        slopes, offsets = linear_rules(values[train], inner.labels[train])
-        folds.append(values[test] @ slopes + offsets[:, None])
-    return np.concatenate(folds, axis=1)
+def _emphasised(in_forms: dict[str, Array], inner: InnerFolds) -> list[list[Emphasised]]:
+    """Every form with every emphasis, for each inner fold and last for all rows."""
+    rows = np.arange(len(inner.labels))
+    is_used = np.array([np.isin(rows, train) for train, _ in [*inner.splits(), (rows, None)]])
+    by_fold: list[list[Emphasised]] = [[] for _ in is_used]
+    for form, values in in_forms.items():
+        for tables, f in zip(by_fold, f_statistics(values, inner.labels, is_used), strict=True):
+            tables += [Emphasised(form, values, shares, f) for shares in emphases(f)]
+    return by_fold
 
 
-def _linear_part(in_forms: dict[str, Array], inner: Inner) -> Part:
-    scores = np.concatenate([_linear_scores(values, inner) for values in in_forms.values()])
-    factors = np.multiply(*inner.weigh(scores))
-    slopes, offsets = [], []
-    for values, own in zip(in_forms.values(), np.split(factors, len(in_forms)), strict=True):
-        its_slopes, its_offsets = linear_rules(values, inner.labels)
-        slopes.append(np.tensordot(own, its_slopes, 1))
-        offsets.append(own @ its_offsets)
+def _held_out_scores(by_fold: list[list[Emphasised]], inner: InnerFolds) -> tuple[Array, Array]:
+    """(candidates, scored rows, m), of the linear rules and of the kernels."""
+    of_linear, of_kernels = [], []
+    for tables, (train, test) in zip(by_fold, inner.splits(), strict=True):
+        targets = Targets.of(inner.labels[train])
+        of_linear.append(np.concatenate([t.linear_scores(train, test, targets) for t in tables]))
+        landmarks = inner.landmarks(train)
+        targets = Targets.of(inner.labels[landmarks])
+        of_kernels.append([x for t in tables for x in t.kernel_scores(landmarks, test, targets)])
+    return np.concatenate(of_linear, axis=1), np.concatenate(of_kernels, axis=1)
+
+
+def _linear_part(tables: list[Emphasised], scores: Array, inner: InnerFolds) -> Part:
+    factors, targets = np.multiply(*inner.weigh(scores)), Targets.of(inner.labels)
+    slopes_by_form, offsets = dict[int, Any](), np.zeros(scores.shape[-1])
+    for table, of_ridges in zip(tables, np.split(factors, len(tables)), strict=True):
+        slopes, offset = table.linear_rule(of_ridges, targets)
+        form = FORMS.index(table.form)
+        slopes_by_form[form] = slopes_by_form.get(form, 0) + slopes
+        offsets += offset
     arrays = {
-        "linear_forms": np.array([*map(FORMS.index, in_forms)]),
-        "linear_slopes": np.array(slopes),
-        "linear_offsets": np.sum(offsets, axis=0),
+        "linear_forms": np.array([*slopes_by_form]),
+        "linear_slopes": np.array([*slopes_by_form.values()]),
+        "linear_offsets": offsets,
     }
     return Part(np.tensordot(factors, scores, 1), arrays)
 
 
-def _kernel_scores(values: Array, inner: Inner) -> Array:
-    """(K, scored rows, m), for each kernel and then each ridge."""
-    folds = []
-    for every, test in inner.splits():
-        train, own = inner.landmarks(every), []
-        targets, both = Targets.of(inner.labels[train]), values[np.concatenate([train, test])]
-        for kernel in kernels.kernels(f_statistics(values[every], inner.labels[every])):
-            gram, new = np.split(kernel(both, values[train]), [len(train)])
-            own += [new @ rule + offsets for rule, offsets in kernels.exact_rules(gram, targets)]
-        folds.append(np.array(own))
-    return np.concatenate(folds, axis=1)
-
-
-def _kernel_part(in_forms: dict[str, Array], inner: Inner, landmarks: Array) -> Part:
-    scores = np.concatenate([_kernel_scores(values, inner) for values in in_forms.values()])
-    weights, temperatures = (own.reshape(-1, len(kernels.RIDGES)) for own in inner.weigh(scores))
+def _kernel_part(
+    tables: list[Emphasised], scores: Array, inner: InnerFolds, landmarks: Array
+) -> Part:
+    weights, temperatures = (x.reshape(-1, len(kernels.RIDGES)) for x in inner.weigh(scores))
     weights[weights.sum(axis=1) < LEAST_WEIGHT] = 0
     factors, targets = weights / weights.sum() * temperatures, Targets.of(inner.labels)
-    every = [
-        (form, kernel)
-        for form, values in in_forms.items()
-        for kernel in kernels.kernels(f_statistics(values, inner.labels))
-    ]
-    kept = []
-    for (form, kernel), own in zip(every, factors, strict=True):
-        if not own.any():
+    candidates, kept = [(table, kernel) for table in tables for kernel in table.kernels], []
+    for (table, kernel), of_ridges in zip(candidates, factors, strict=True):
+        if not of_ridges.any():
             continue
-        values = in_forms[form]
-        if len(landmarks) == len(values):
-            rules = kernels.exact_rules(kernel(values, values), targets)
+        if len(landmarks) == len(table.values):
+            rules = kernels.exact_rules(table.similarities(kernel, landmarks, landmarks), targets)
         else:
-            rules = kernels.landmark_rules(kernel, values, values[landmarks], targets)
-        summed = (np.tensordot(own, part, 1) for part in zip(*rules, strict=True))
-        kept.append((FORMS.index(form), *kernel, *summed))
+            rules = kernels.landmark_rules(kernel, table.values, table.values[landmarks], targets)
+        summed = (np.tensordot(of_ridges, part, 1) for part in zip(*rules, strict=True))
+        kept.append((FORMS.index(table.form), *kernel, *summed))
     forms, powers, scales, coefficients, offsets = map(np.array, zip(*kept, strict=True))
     arrays = {
         "kernel_forms": forms,
@@ -131,19 +173,25 @@ def fit_mixture(
     blend = fit_blend(values[None], labels, groups, rng, straighten=True)
     scored = blend.scored
     weights = row_weights(labels[scored], groups[scored])
-    inner = Inner(labels, blend.folds, scored, weights, _priority(labels, rng))
+    inner = InnerFolds(labels, blend.folds, scored, weights, _priority(labels, rng))
     landmarks = inner.landmarks(np.arange(len(labels)))
 
     forms = Forms(values[landmarks])
-    slopes = {SLOPES: forms.of(SLOPES, values)} if forms.is_spectrum else {}
-    linear = _linear_part({STANDARDIZED: forms.of(STANDARDIZED, values)} | slopes, inner)
-    kernel = _kernel_part({RANKED: forms.of(RANKED, values)} | slopes, inner, landmarks)
-    held_out = np.array([blend.held_out[0], linear.held_out, kernel.held_out])
-    return MixedRule(
+    in_forms = {
+        form: forms.of_reference(form) if len(landmarks) == len(values) else forms.of(form, values)
+        for form in (STANDARDIZED, RANKED, *[SLOPES] * forms.is_spectrum)
+    }
+    *by_fold, of_all_rows = _emphasised(in_forms, inner)
+    linear_scores, kernel_scores = _held_out_scores(by_fold, inner)
+    linear_part = _linear_part(of_all_rows, linear_scores, inner)
+    kernel_part = _kernel_part(of_all_rows, kernel_scores, inner, landmarks)
+    held_out = np.array([blend.held_out[0], linear_part.held_out, kernel_part.held_out])
+    rule = MixedRule(
         BlendedRule.of(blend, np.ones(len(priors))),
-        values[landmarks],
+        forms.reference,
         weigh_parts(held_out, labels[scored], weights),
         np.log(priors),
-        **linear.arrays,
-        **kernel.arrays,
+        **linear_part.arrays,
+        **kernel_part.arrays,
     )
+    return rule.with_forms(forms)

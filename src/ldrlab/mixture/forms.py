@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ldrlab.core.linalg import Array
+from ldrlab.core.ranks import mid_ranks, ranks_among
 
 STANDARDIZED, RANKED, SLOPES = FORMS = ("standardized", "ranked", "slopes")
 MOST_DEVIATIONS = 8  # so that one wild value cannot decide
@@ -17,48 +18,68 @@ LEAST_F = 0.1  # empirical
 
 
 class _Scale:
+    """Standardizes as the reference rows say, and keeps those rows standardized."""
+
     def __init__(self, reference: Array) -> None:
         self._centre = reference.mean(axis=0)
-        self._spread = np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0), np.inf)
+        centred = reference - self._centre
+        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(reference))
+        self._spread = np.where((reference != reference[0]).any(axis=0), spread, np.inf)
+        self.reference = self._scaled(centred)
+
+    def _scaled(self, centred: Array) -> Array:
+        centred /= self._spread
+        return centred.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS, out=centred)
 
     def __call__(self, values: Array) -> Array:
-        return ((values - self._centre) / self._spread).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+        return self._scaled(values - self._centre)
 
 
 class Forms:
-    """Each form has mean 0 and variance 1 over the reference rows. No label is used."""
+    """Each form has mean 0 and variance 1 over the reference rows. No label is used.
+
+    The ranked form is the standardized sum of a value's rank and its z-score. The slopes are the
+    differences along a spectrum, in which a drifting baseline cancels.
+    """
 
     def __init__(self, reference: Array) -> None:
-        self._reference, self._standardized = reference, _Scale(reference)
+        self.reference, self._standardized = reference, _Scale(reference)
 
     @cached_property
     def _sorted_columns(self) -> Array:
-        return np.sort(self._reference.T, axis=1)
-
-    def _ranks(self, values: Array) -> Array:
-        """Twice the number of reference values below each value, plus those equal to it."""
-        pairs = zip(self._sorted_columns, values.T, strict=True)
-        return np.transpose([a.searchsorted(b) + a.searchsorted(b, "right") for a, b in pairs])
+        return np.sort(np.ascontiguousarray(self.reference.T), axis=1)
 
     @cached_property
-    def _rank_scales(self) -> tuple[_Scale, _Scale]:
-        of_ranks = _Scale(ranks := self._ranks(self._reference))
-        return of_ranks, _Scale(of_ranks(ranks) + self._standardized(self._reference))
+    def _rank_scale(self) -> _Scale:
+        return _Scale(np.ascontiguousarray(mid_ranks(self.reference)))
+
+    @cached_property
+    def _sum_scale(self) -> _Scale:
+        return _Scale(self._rank_scale.reference + self._standardized.reference)
+
+    @cached_property
+    def _slope_scale(self) -> _Scale:
+        return _Scale(np.gradient(self.reference, axis=1))
 
     def of(self, form: str, values: Array) -> Array:
         if form == STANDARDIZED:
             return self._standardized(values)
-        if form == SLOPES:  # in which a spectrum's drifting baseline cancels
-            return _Scale(np.gradient(self._reference, axis=1))(np.gradient(values, axis=1))
-        # A rank tames skew and long tails, and the value keeps the gaps between clusters.
-        of_ranks, of_sums = self._rank_scales
-        return of_sums(of_ranks(self._ranks(values)) + self._standardized(values))
+        if form == SLOPES:
+            return self._slope_scale(np.gradient(values, axis=1))
+        ranks = ranks_among(self._sorted_columns, values)
+        return self._sum_scale(self._rank_scale(ranks) + self._standardized(values))
+
+    def of_reference(self, form: str) -> Array:
+        if form == STANDARDIZED:
+            return self._standardized.reference
+        return (self._slope_scale if form == SLOPES else self._sum_scale).reference
 
     @property
     def is_spectrum(self) -> bool:
-        standard = self._standardized(self._reference)
+        standard = self._standardized.reference
+        correlations = np.einsum("ij,ij->j", standard[:, 1:], standard[:, :-1]) / len(standard)
         return standard.shape[1] >= FEWEST_WAVELENGTHS and bool(
-            np.median((standard[:, 1:] * standard[:, :-1]).mean(axis=0)) > NEIGHBOURS_CORRELATION
+            np.median(correlations) > NEIGHBOURS_CORRELATION
         )
 
 

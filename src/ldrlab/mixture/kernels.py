@@ -1,4 +1,4 @@
-"""The kernel part's candidates: rules that go by a row's likeness to the training rows."""
+"""The kernel part's candidates: rules that go by a row's similarity to the training rows."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,10 +8,9 @@ from scipy.linalg.lapack import dposv
 from scipy.spatial.distance import cdist
 
 from ldrlab.core.linalg import Array
-from ldrlab.mixture.forms import emphases
 from ldrlab.mixture.targets import Targets, as_discriminant
 
-# Likeness falls by a factor of e over this distance, which is about that between two random rows.
+# Similarity falls by a factor of e over this distance, which is about that between two random rows.
 # Straight distances suit clusters. City-block ones go feature by feature, as trees do.
 WIDTHS = {"straight": 1.5, "city-block": 1.2}
 RIDGES = (0.03, 0.5)
@@ -21,6 +20,11 @@ PIECE = 2000  # rows at a time, where there are more rows than landmarks
 JITTER = 1e-7  # keeps a system solvable if two landmarks are the same row
 
 
+def _root(squared_distances: Array) -> Array:
+    # Rounding leaves a trace where two rows are the same, which a root would magnify.
+    return np.sqrt(np.maximum(squared_distances - 1e-12, 0))
+
+
 class Kernel(NamedTuple):
     """exp(−‖scales·(a − b)‖), in the norm of that power."""
 
@@ -28,37 +32,47 @@ class Kernel(NamedTuple):
     scales: Array  # (p,)
 
     def _used(self, values: Array) -> Array:
-        return (values * self.scales)[:, self.scales > 0]
+        is_used = self.scales > 0
+        return values * self.scales if is_used.all() else values[:, is_used] * self.scales[is_used]
 
     def distances(self, some: Array, others: Array) -> Array:
         a, b = self._used(some), self._used(others)
         if self.power == 1:
             return cdist(a, b, "cityblock")
-        squares = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T
-        # Rounding leaves a trace where two rows are the same, which a root would magnify.
-        return np.sqrt(np.maximum(squares - 1e-12, 0))
+        return _root(np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * (a @ b.T))
 
     def __call__(self, some: Array, others: Array) -> Array:
         return np.exp(-self.distances(some, others))
 
     def gradients(self, some: Array, others: Array, coefficients: Array) -> Array:
         """(rows, m, p): those of self(some, others) @ coefficients."""
-        distances, used = self.distances(some, others), self.scales > 0
-        found = np.zeros((len(some), coefficients.shape[1], len(used)))
-        for i, row in enumerate(some):
-            steps = (others - row)[:, used] * self.scales[used]
-            lengths = np.where(distances[i] > 1e-6, distances[i], np.inf)[:, None]
-            towards = np.sign(steps) if self.power == 1 else steps / lengths
-            found[i][:, used] = (np.exp(-distances[i]) * coefficients.T) @ towards
-        return found * self.scales
+        distances, is_used = self.distances(some, others), self.scales > 0
+        pulls = np.exp(-distances)[:, None] * coefficients.T  # (rows, m, others)
+        if self.power == 2:
+            pulls /= np.where(distances > 1e-6, distances, np.inf)[:, None]
+            towards = (pulls.reshape(-1, len(others)) @ others).reshape(*pulls.shape[:2], -1)
+            return (towards - pulls.sum(axis=-1, keepdims=True) * some[:, None]) * self.scales**2
+        gradients, others = np.zeros((*pulls.shape[:2], len(is_used))), others[:, is_used]
+        for i, row in enumerate(some[:, is_used]):
+            gradients[i][:, is_used] = pulls[i] @ np.sign(others - row) * self.scales[is_used]
+        return gradients
 
 
-def kernels(f: Array) -> Iterator[Kernel]:
-    """For each emphasis and then each of WIDTHS, given the features' F statistics."""
-    is_leading = np.argsort(np.argsort(-f, kind="stable")) < MOST_BLOCK_FEATURES
-    for shares in emphases(f):
-        yield Kernel(2, np.sqrt(shares) / WIDTHS["straight"])
-        yield Kernel(1, is_leading * shares / shares[is_leading].sum() / WIDTHS["city-block"])
+def kernels(shares: Array, f: Array) -> list[Kernel]:
+    """One for each of WIDTHS, given the features' shares of the variance and their F statistics."""
+    leading = np.argpartition(-f, min(MOST_BLOCK_FEATURES, len(f)) - 1)[:MOST_BLOCK_FEATURES]
+    block_shares = np.bincount(leading, shares[leading] / shares[leading].sum(), len(f))
+    return [
+        Kernel(2, np.sqrt(shares) / WIDTHS["straight"]),
+        Kernel(1, block_shares / WIDTHS["city-block"]),
+    ]
+
+
+def straight_similarities(gram: Array, rows: Array, others: Array) -> Array:
+    """The first of `kernels`, from the Gram matrix of rows that are scaled by √shares."""
+    squares = gram.diagonal()
+    distances = squares[rows, None] + squares[others] - 2 * gram[np.ix_(rows, others)]
+    return np.exp(-_root(distances / WIDTHS["straight"] ** 2))
 
 
 def _solve(matrix: Array, right: Array) -> Array:
@@ -74,9 +88,8 @@ def _scores(coefficients: Array, mean_row: Array, class_means: Array) -> tuple[A
 
 
 def exact_rules(gram: Array, targets: Targets) -> Iterator[tuple[Array, Array]]:
-    """For each ridge, the coefficients (N, m) of the training rows' likenesses, and offsets."""
-    mean_row = targets.mean(gram)
-    centred = gram - mean_row - (mean_row - targets.mean(mean_row))[:, None]
+    """For each ridge, the coefficients (N, m) of the training rows' similarities, and offsets."""
+    mean_row, centred = targets.centred_gram(gram)
     for ridge in RIDGES:
         system = centred.copy()
         system.flat[:: len(gram) + 1] += ridge / targets.weights
@@ -92,10 +105,10 @@ def landmark_rules(
     squares, products, mean_row = np.zeros((count, count)), np.zeros((count, m)), np.zeros(count)
     for piece in (slice(start, start + PIECE) for start in range(0, rows, PIECE)):
         roots = np.sqrt(targets.weights[piece])
-        likeness = roots[:, None] * kernel(values[piece], landmarks)
-        squares += likeness.T @ likeness
-        products += likeness.T @ (roots[:, None] * targets.indicators[piece])
-        mean_row += roots @ likeness / rows
+        similarity = roots[:, None] * kernel(values[piece], landmarks)
+        squares += similarity.T @ similarity
+        products += similarity.T @ (roots[:, None] * targets.indicators[piece])
+        mean_row += roots @ similarity / rows
     squares -= rows * np.outer(mean_row, mean_row)
     penalty = kernel(landmarks, landmarks) + JITTER * np.eye(count)
     for ridge in RIDGES:

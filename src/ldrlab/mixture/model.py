@@ -1,8 +1,9 @@
 """One fitted mixture: a few arrays, and what can be read from them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
@@ -35,28 +36,36 @@ class MixedRule:
     kernel_offsets: Array  # (m,)
 
     @cached_property
-    def _forms(self) -> Forms:
+    def forms(self) -> Forms:
         return Forms(self.landmarks)
 
-    def _in_forms(self, values: Array, forms: Array) -> dict[int, Array]:
-        return {form: self._forms.of(FORMS[form], values) for form in set(forms.tolist())}
+    def with_forms(self, forms: Forms) -> Self:
+        """Keep those that the fit has made of the landmarks, so that they are ranked only once."""
+        vars(self)["forms"] = forms
+        return self
 
-    def _kernels(self, values: Array) -> Iterator[tuple[Kernel, Array, Array, Array]]:
-        """Each, with the rows and the landmarks in its form, and its coefficients."""
-        both = self._in_forms(np.vstack([values, self.landmarks]), self.kernel_forms)
+    def __getstate__(self) -> dict[str, object]:
+        """Without the forms, which are several times as large as the landmarks."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _kernels(self) -> Iterator[tuple[int, Kernel, Array, Array]]:
+        """Each one's form and the kernel, with the landmarks in that form and its coefficients."""
         for k, form in enumerate(self.kernel_forms.tolist()):
-            rows, landmarks = np.split(both[form], [len(values)])
             kernel = Kernel(self.kernel_powers[k], self.kernel_scales[k])
-            yield kernel, rows, landmarks, self.kernel_coefficients[k]
+            yield form, kernel, self.forms.of_reference(FORMS[form]), self.kernel_coefficients[k]
 
     def _log_probabilities(self, values: Array) -> Array:
-        in_forms = self._in_forms(values, self.linear_forms).items()
-        slopes = dict(zip(self.linear_forms.tolist(), self.linear_slopes, strict=True))
+        needed = {*self.linear_forms.tolist(), *self.kernel_forms.tolist()}
+        in_form = {form: self.forms.of(FORMS[form], values) for form in needed}
+        linear = zip(self.linear_forms.tolist(), self.linear_slopes, strict=True)
+        of_kernels = (
+            kernel(in_form[form], landmarks) @ coefficients
+            for form, kernel, landmarks, coefficients in self._kernels()
+        )
         parts = [
             -self.blend.scores(values).T / 2,
-            sum(rows @ slopes[form] for form, rows in in_forms) + self.linear_offsets,
-            sum(kernel(a, b) @ c for kernel, a, b, c in self._kernels(values))
-            + self.kernel_offsets,
+            sum(in_form[form] @ slopes for form, slopes in linear) + self.linear_offsets,
+            sum(of_kernels) + self.kernel_offsets,
         ]
         logs = log_softmax(parts, axis=-1) + np.log(self.shares)[:, None, None]
         return logsumexp(logs, axis=0) + self.log_priors
@@ -71,8 +80,11 @@ class MixedRule:
 
         The slope of a spectrum counts for the column at which it is taken.
         """
-        some = self.landmarks[:: 1 + len(self.landmarks) // GRADIENT_ROWS]
-        of_kernels = sum(kernel.gradients(*rest) for kernel, *rest in self._kernels(some))
+        step = 1 + len(self.landmarks) // GRADIENT_ROWS
+        of_kernels = sum(
+            kernel.gradients(landmarks[::step], landmarks, coefficients)
+            for _, kernel, landmarks, coefficients in self._kernels()
+        )
         sizes = np.array(
             [
                 self.blend.importances(self.landmarks),

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ldrlab.core.class_weights import balanced_weights
 from ldrlab.core.linalg import Array
 
 TINY = 1e-9
@@ -15,12 +16,16 @@ class Targets(NamedTuple):
 
     @classmethod
     def of(cls, labels: Array) -> Self:
-        counts = np.bincount(labels)
-        m = len(counts)
-        return cls(np.eye(m)[labels] - 1 / m, (len(labels) / m / counts)[labels])
+        m = labels.max() + 1
+        return cls(np.eye(m)[labels] - 1 / m, len(labels) * balanced_weights(labels))
 
     def mean(self, values: Array) -> Array:
         return self.weights @ values / len(self.weights)
+
+    def centred_gram(self, gram: Array) -> tuple[Array, Array]:
+        """The mean row of a Gram matrix, and the matrix that centred rows would have."""
+        mean_row = self.mean(gram)
+        return mean_row, gram - mean_row - (mean_row - self.mean(mean_row))[:, None]
 
     def class_means(self, fitted: Array) -> Array:
         """(..., m, m): each class's mean of centred fitted values (..., N, m)."""

@@ -1,0 +1,1 @@
+"""The formula: ridge logistic regression, with skewed features logged."""
