@@ -1,17 +1,17 @@
-# `ldrlab compare --profile` runs this in a new folder, once it has put its jobs there.
+# `ldrlab compare --profile` runs this in a new folder, once it has put its tasks there.
 
 
 rule all:
     input:
-        expand("outcomes/{part}.pickle", part=range(config["submissions"])),
+        expand("results/{part}.pickle", part=range(config["submissions"])),
 
 
 rule folds:
     """Fit the models in a share of the folds, and keep their scores for the held-out rows."""
     input:
-        "jobs.pickle",
+        "tasks.pickle",
     output:
-        "outcomes/{part}.pickle",
+        "results/{part}.pickle",
     log:
         "logs/{part}.log",
     resources:
@@ -21,4 +21,4 @@ rule folds:
         python=sys.executable,
         parts=config["submissions"],
     shell:
-        "{params.python:q} -P -m ldrlab.analysis.cluster {wildcards.part} {params.parts} > {log} 2>&1"
+        "{params.python:q} -P -m ldrlab.analysis.evaluation.cluster run {wildcards.part} {params.parts} > {log} 2>&1"

@@ -9,9 +9,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ldrlab.analysis.assessment import assess
     from ldrlab.analysis.compare import compare
-    from ldrlab.analysis.model_file import load_model
+    from ldrlab.analysis.model.classifier import load_model
     from ldrlab.analysis.validate import validate
-    from ldrlab.estimators import BlendedQDA, LinearReduction, MixedClassifier, ReducedQDA
+    from ldrlab.estimators import (
+        BlendedQDA,
+        FormulaClassifier,
+        LinearReduction,
+        MixedClassifier,
+        ReducedQDA,
+    )
     from ldrlab.separation import (
         normal_roc_area,
         roc_area,
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "BlendedQDA",
+    "FormulaClassifier",
     "LinearReduction",
     "MixedClassifier",
     "ReducedQDA",
@@ -38,7 +45,7 @@ __all__ = [
 ]
 _MODULES = (  # the quickest to import first
     *("separation", "estimators", "analysis.assessment"),
-    *("analysis.model_file", "analysis.compare", "analysis.validate"),
+    *("analysis.model.classifier", "analysis.compare", "analysis.validate"),
 )
 
 
@@ -46,8 +53,8 @@ def __getattr__(name: str) -> object:
     """Import on first use: every job imports this package, and few need scikit-learn."""
     if name in __all__:
         for module in _MODULES:
-            if found := getattr(import_module(f"ldrlab.{module}"), name, None):
-                return found
+            if attribute := getattr(import_module(f"ldrlab.{module}"), name, None):
+                return attribute
     raise AttributeError(f"module 'ldrlab' has no attribute {name!r}")
 
 

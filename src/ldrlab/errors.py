@@ -1,5 +1,8 @@
 """The error that users see as one message, and the wording that messages share."""
 
+import os
+import shlex
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -35,3 +38,15 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[object], most: int = 6) -> str:
     shown = ", ".join(map(repr, names[:most]))
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def typed(*arguments: str) -> str:
+    """As they must be typed in this system's shell."""
+    return subprocess.list2cmdline(arguments) if os.name == "nt" else shlex.join(arguments)
+
+
+def flag(name: str, *values: str) -> str:
+    """A flag with its values, ready to type."""
+    if any(value.startswith("-") for value in values):
+        return typed(*(f"--{name}={value}" for value in values))
+    return typed(f"--{name}", *values)

@@ -28,6 +28,7 @@ class TableSize(NamedTuple):
 
 FEATURES = 300
 CLASSES = 30
+LEVELS = 30  # of a category
 REPLICATES = 1_000_000
 SAMPLE_SIZE = 100_000
 TRAINING_ROWS = 20_000  # m × n, with `evaluation: rows`
@@ -37,10 +38,12 @@ TUNED_VALUES = 100  # combinations that one method is tuned over
 BASELINES = 30
 CELLS = 10_000
 DATA_FILE_BYTES = 1_000_000_000
+LINE_CHARACTERS = 20_000_000  # in one line of a data file
 DATA = TableSize(25_010, 50_000_000)  # in a study
 COMPARED = TableSize(25_010, 3_000_000, 20_000)
 PREDICTED = TableSize(30_000, 20_000_000)
 PERMUTATIONS = 10_000
+REPEATS = 100  # of a cross-validation
 MAGNITUDE = 1e30  # of any number; fourth powers must stay finite
 LEAST_SPREAD = 1e-50  # of a feature that is not constant; fourth powers must stay above 0
 YAML_BYTES = 20_000_000

@@ -27,12 +27,12 @@ def blaming(file: Path) -> Iterator[None]:
         raise InputError(f"{type(error).__name__} in {where}: {error}") from error
 
 
-def load_file(file: Path) -> ModuleType:
+def load_file(file: Path, source: bytes | None = None) -> ModuleType:
     """A user's. Not imported, since cached bytecode misses a quick edit of the same length."""
     module = sys.modules[f"ldrlab_user_{file.stem}"] = ModuleType(f"ldrlab_user_{file.stem}")
     module.__file__ = str(file)
     with blaming(file):
-        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        exec(compile(file.read_bytes() if source is None else source, file, "exec"), vars(module))
     return module
 
 

@@ -1,5 +1,6 @@
 """A progress bar for a terminal or a notebook, and a line at each tenth for any other output."""
 
+import os
 import shutil
 import time
 from typing import TextIO
@@ -41,7 +42,9 @@ class Progress:
 
     def print(self, text: str, bar: str = "", keep_bar: bool = True) -> None:
         """Write whole lines above the bar."""
-        erase = f"\r{' ' * len(self.bar)}\r" if self._in_notebook else "\r\x1b[K"
+        # Neither a notebook nor a legacy Windows console knows the code that erases a line.
+        knows_codes = not self._in_notebook and os.name != "nt"
+        erase = "\r\x1b[K" if knows_codes else f"\r{' ' * len(self.bar)}\r"
         start = erase if self.bar else ""
         self.bar = (bar or self.bar) if keep_bar else ""
         lines = f"{text}\n" if text else ""

@@ -1,5 +1,6 @@
 """How often any scikit-learn classifier will be wrong on new rows."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing as take  # public, despite its name
 
-from ldrlab.analysis.cross_validation import groups_of, repeated_folds, splits
-from ldrlab.analysis.intervals import Units, balanced_error
-from ldrlab.analysis.measures import confusion
-from ldrlab.analysis.routing import fit_with_groups
+from ldrlab.analysis.evaluation.folds import default_repeats, groups_of, repeated_folds, splits
+from ldrlab.analysis.evaluation.routing import fit_with_groups
+from ldrlab.analysis.measures.intervals import Units, balanced_error
+from ldrlab.analysis.measures.predictions import confusion
 from ldrlab.core.duplicates import duplicate_groups, joined
 from ldrlab.core.linalg import Array
 from ldrlab.errors import InputError
@@ -58,7 +59,8 @@ def assess(estimator: Any, X: Any, y: ArrayLike, groups: ArrayLike | None = None
     if len(classes) < 2:
         raise InputError("there is one class; at least two are needed")
     together = joined(group_numbers(groups, rows), _copies(X, labels))
-    folds = repeated_folds(labels, together, classes.tolist())
+    repeats = default_repeats(rows, math.prod(np.shape(X)[1:]))
+    folds = repeated_folds(labels, together, classes.tolist(), repeats)
     predicted = np.empty_like(folds)
     for repeat, train, test in splits(folds):
         model = clone(estimator)

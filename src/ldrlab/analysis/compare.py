@@ -1,7 +1,4 @@
-"""From a table to an honest error, the evidence for it, and a model.
-
-table ─► checks ─► folds ─► held-out scores ─► measures ─► sections ─► report
-"""
+"""From a table to an honest error, the evidence for it, and a model."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -9,13 +6,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from ldrlab import limits
-from ldrlab.analysis.checks import run_checks
-from ldrlab.analysis.cluster import on_a_cluster
-from ldrlab.analysis.cohort import coding_notes, make_cohort
-from ldrlab.analysis.contenders import contenders
-from ldrlab.analysis.findings import Origin
+from ldrlab.analysis.checks import Context, inspect
+from ldrlab.analysis.checks.batches import batch_names
+from ldrlab.analysis.data.dataset import read_dataset
+from ldrlab.analysis.evaluation.cluster import Cluster
+from ldrlab.analysis.evaluation.contenders import contenders
+from ldrlab.analysis.evaluation.design import Design
+from ldrlab.analysis.evaluation.workers import Workers
 from ldrlab.analysis.options import (
     FilePath,
     Names,
@@ -26,52 +25,55 @@ from ldrlab.analysis.options import (
     as_source,
     source_name,
 )
-from ldrlab.analysis.plan import Plan
-from ldrlab.analysis.results import Comparison, result_folder
-from ldrlab.analysis.trials import on_this_machine, run_trials
+from ldrlab.analysis.report.conclusions import conclude
+from ldrlab.analysis.report.files import result_files, result_folder
+from ldrlab.analysis.report.findings import ComparisonFindings
+from ldrlab.analysis.results import Comparison, warn_of
 from ldrlab.errors import counted
 from ldrlab.tables.formats import Source
-from ldrlab.tables.labelled import open_labelled, read_table
 from ldrlab.tables.reading import naming
 
 
-def make_plan(source: Source, options: Options) -> Plan:
+def design_comparison(source: Source, options: Options) -> Design:
     """Read and check the table, and refuse what cannot be done, before any model is fitted."""
     models = contenders(options)
     with naming(source_name(source)):
-        raw = open_labelled(source, options.label, options.reading, limits.COMPARED, options.group)
-        table = read_table(raw, options.label, list(options.classes) or None, {}, keep_text=True)
-        cohort, notes = make_cohort(table, options)
-        cohort, suspicions = run_checks(table, cohort, options)
-        notes += coding_notes(table, cohort)
-        return Plan(options, Origin.of(source, table, options), cohort, notes, suspicions, models)
+        data, columns = read_dataset(source, options)
+        context = Context(columns, data.schema, data.cohort, options)
+        design = Design(data, models, inspect(context), batch_names(context))
+        _ = design.experiments
+    return design
 
 
 def run_comparison(
-    source: Source, options: Options, out: Path | None, say: Callable[[str], object] = str
-) -> Comparison:
+    source: Source,
+    options: Options,
+    out: Path | None,
+    workers: Workers,
+    say: Callable[[str], object] = str,
+) -> ComparisonFindings:
     """`say` gets each line on what was read, before the long part starts."""
-    plan = make_plan(source, options)
-    cohort, folder = plan.cohort, out and result_folder(out, "compare")
-    with folder.claimed() if folder else nullcontext():
-        sizes = ", ".join(
-            f"{c!r} {n:,}" for c, n in zip(cohort.classes, cohort.counts, strict=True)
-        )
-        say(
-            f"Read {len(cohort.labels):,} rows of "
-            f"{counted(len(cohort.features), 'feature')}: {sizes}."
-        )
-        for note in plan.notes:
-            say(note)
-        runner = on_this_machine(options.cores)
-        if options.profile:
-            runner = on_a_cluster(
-                options.profile, options.cores, folder.scratch if folder else Path()
+    with threadpool_limits(1):  # as in the workers, so that no result depends on the cores
+        design = design_comparison(source, options)
+        cohort, folder = design.data.cohort, out and result_folder(out, "compare")
+        with folder.claimed() if folder else nullcontext():
+            sizes = (
+                f"{name!r} {n:,}" for name, n in zip(cohort.classes, cohort.counts, strict=True)
             )
-        comparison = Comparison(plan.findings(run_trials(plan.trials, runner)))
-        if folder:
-            folder.publish(comparison._files)
-    return comparison
+            features = counted(len(cohort.features), "feature")
+            say(f"Read {len(cohort.labels):,} rows of {features}: {', '.join(sizes)}.")
+            for note in design.data.notes:
+                say(note)
+            runner = workers.run
+            if options.profile:
+                scratch = folder.scratch if folder else Path()
+                runner = Cluster(options.profile, options.cores, scratch, cohort.values.shape).run
+            with workers:
+                results = design.run(runner)
+            findings = conclude(design, results)
+            if folder:
+                folder.publish(result_files(findings))
+    return findings
 
 
 def compare(
@@ -101,6 +103,12 @@ def compare(
     name: str | None = None,
     cores: int | None = None,
     profile: FilePath | None = None,
+    repeats: int | None = None,
+    categories: Names = None,
+    gap_features: bool = False,
+    covariates: Names = None,
+    subgroups: Names = None,
+    normalize: Literal["total", "pqn", "snv"] | None = None,
 ) -> Comparison:
     """Score classifiers on a labelled table, check whether the error can be believed, and fit one.
 
@@ -133,6 +141,16 @@ def compare(
         permutations=permutations,
         cores=cores,
         profile=None if profile is None else Path(profile),
+        repeats=repeats,
+        categories=as_names(categories),
+        gap_features=gap_features,
+        covariates=as_names(covariates),
+        subgroups=as_names(subgroups),
+        normalize=normalize,
     )
     folder = out or (name and f"{name}-comparison")
-    return run_comparison(as_source(table), options, Path(folder) if folder else None)._warned()
+    findings = run_comparison(
+        as_source(table), options, Path(folder) if folder else None, Workers(cores)
+    )
+    warn_of(findings)
+    return Comparison(findings)

@@ -12,6 +12,7 @@ import pandas as pd
 from ldrlab import limits
 from ldrlab.errors import InputError
 from ldrlab.methods import is_number
+from ldrlab.preprocessing import normalisation
 from ldrlab.tables.formats import Source, spelt
 from ldrlab.tables.reading import Reading
 
@@ -37,23 +38,35 @@ class Options:
     permutations: int | None = None
     cores: int | None = None
     profile: Path | None = None
+    repeats: int | None = None
+    categories: tuple[str, ...] = ()
+    gap_features: bool = False
+    covariates: tuple[str, ...] = ()
+    subgroups: tuple[str, ...] = ()
+    normalize: str | None = None
+    prevalence: float | None = None
 
     def __post_init__(self) -> None:
         if self.group is not None and self.independent:
             raise InputError("--group and --independent contradict each other; give one")
         if self.group == self.label:
             raise InputError("--group names the label; give the column of subjects or sites")
-        if self.sensitivity is not None and not (
-            is_number(self.sensitivity) and 0 < self.sensitivity < 1
-        ):
-            raise InputError(f"--sensitivity must lie between 0 and 1, not {self.sensitivity!r}")
-        for flag in ("panel", "permutations", "cores"):
+        for name in set(self.covariates) & {*self.exclude, self.group}:
+            raise InputError(f"--covariates has {name!r}, which --exclude or --group leaves out")
+        if self.normalize not in (None, *normalisation.METHODS):
+            raise InputError(f"--normalize is total, pqn or snv, not {self.normalize!r}")
+        for flag in ("sensitivity", "prevalence"):
+            share = getattr(self, flag)
+            if share is not None and not (is_number(share) and 0 < share < 1):
+                raise InputError(f"--{flag} must lie between 0 and 1, not {share!r}")
+        for flag in ("panel", "permutations", "cores", "repeats"):
             value = getattr(self, flag)
             is_whole = is_number(value) and isinstance(value, Integral)
             if value is not None and not (is_whole and value >= 1):
                 raise InputError(f"--{flag} must be a whole number, at least 1, not {value!r}")
-        if (self.permutations or 0) > limits.PERMUTATIONS:
-            raise InputError(f"--permutations is above the limit of {limits.PERMUTATIONS:,}")
+        for flag, most in (("permutations", limits.PERMUTATIONS), ("repeats", limits.REPEATS)):
+            if (getattr(self, flag) or 0) > most:
+                raise InputError(f"--{flag} is above the limit of {most:,}")
         if self.profile and not self.profile.exists():
             raise InputError(f"--profile: there is no folder {self.profile}")
 

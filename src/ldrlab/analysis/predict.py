@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from ldrlab import limits
-from ldrlab.analysis.cutoffs import PLAUSIBLE
-from ldrlab.analysis.new_rows import read_new_rows
-from ldrlab.analysis.saved_model import NO_GUARDS, Model, priors_text
+from ldrlab.analysis.data.new_rows import NewRows, read_as_trained, read_new_rows
+from ldrlab.analysis.measures.cutoffs import PLAUSIBLE
+from ldrlab.analysis.model.saved import NO_GUARDS, SavedModel, priors_text
 from ldrlab.errors import counted
 from ldrlab.storage.csv_file import csv_text
 from ldrlab.storage.owned import check_ours, publish
@@ -15,43 +15,43 @@ from ldrlab.tables.raw import RawTable
 from ldrlab.tables.reading import Reading, naming
 
 
-def _guard_lines(model: Model, answers: pd.DataFrame) -> list[str]:
-    if not (training := model._training):
+def _guard_lines(model: SavedModel, answers: pd.DataFrame) -> list[str]:
+    if not model.training:
         return [NO_GUARDS]
-    assumed = f"The probabilities assume {priors_text(model.classes_.tolist(), training.priors)}."
-    if threshold := model._threshold:
-        positive = model.classes_[threshold.positive]
+    assumed = f"The probabilities assume {priors_text(model.classes, model.training.priors)}."
+    if threshold := model.threshold:
+        positive = model.classes[threshold.positive]
         assumed += (
             f" A row is called {positive!r} from a probability of {threshold.probability:.3g}."
         )
-    doubtful, unusual = (
-        (answers["plausible"] != answers["predicted"]).sum(),
-        (answers["unusual"] != "").sum(),
-    )
+    doubtful = (answers["plausible"] != answers["predicted"]).sum()
+    unusual = (answers["unusual"] != "").sum()
+    advice = ", whose predictions should not be trusted; the column `unusual` says why"
     return [
         assumed,
         f"Doubtful: {counted(doubtful, 'row')}, where more than one class is plausible at "
-        f"{PLAUSIBLE:.0%}. Unusual: {counted(unusual, 'row')}"
-        + (
-            ", whose predictions should not be trusted; the column `unusual` says why."
-            if unusual
-            else "."
-        ),
+        f"{PLAUSIBLE:.0%}. Unusual: {counted(unusual, 'row')}{advice if unusual else ''}.",
     ]
 
 
-def predict_file(model: Model, file: Path, reading: Reading, out: Path) -> list[str]:
+def predict_file(model: SavedModel, file: Path, given: Reading, out: Path) -> list[str]:
     """Gives the lines that say what was done."""
+
+    def read(reading: Reading) -> tuple[RawTable, list[pd.DataFrame], NewRows]:
+        raw = RawTable(file, model.schema.names, reading, limits.PREDICTED)
+        chunks = list(raw.chunks(with_empty_rows=True))
+        return raw, chunks, read_new_rows(raw, chunks, model.schema.features)
+
     check_ours("predict", out)
     with naming(file):
-        names = model.feature_names_in_.tolist()
-        raw = RawTable(file, names, model._reading(reading), limits.PREDICTED)
-        chunks = list(raw.chunks())
-        answers, notes = model._prediction(read_new_rows(raw, chunks, model._features))
+        (raw, chunks, rows), reading_notes = read_as_trained(read, file, given, model.schema)
+        answers, notes = model.predict(rows)
     header = [*(f"{name} (input)" if name in answers else name for name in raw.names), *answers]
-    given, added = pd.concat(chunks).to_numpy().tolist(), answers.to_numpy().tolist()
-    lines = ([*cells, *answer] for cells, answer in zip(given, added, strict=True))
+    inputs, added = pd.concat(chunks).to_numpy().tolist(), answers.to_numpy().tolist()
+    lines = ([*cells, *answer] for cells, answer in zip(inputs, added, strict=True))
     publish("predict", out, csv_text(header, lines).encode())
-    counts = ", ".join(f"{c!r} {(answers['predicted'] == c).sum():,}" for c in model.classes_)
+    counts = ", ".join(
+        f"{name!r} {(answers['predicted'] == name).sum():,}" for name in model.classes
+    )
     wrote = f"Wrote {counted(len(answers), 'row')} to {out}: {counts}."
-    return [*raw.notes, *notes, wrote, *_guard_lines(model, answers)]
+    return [*reading_notes, *raw.notes, *notes, wrote, *_guard_lines(model, answers)]

@@ -1,22 +1,26 @@
 """Score a fitted model on another table, and say how that table differs from its training rows."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from ldrlab import limits
-from ldrlab.analysis.checks import Caution
-from ldrlab.analysis.cohort import Cohort, read_groups
-from ldrlab.analysis.findings import Origin, ValidationFindings, positive_class
-from ldrlab.analysis.measures import Evidence
-from ldrlab.analysis.model_file import load_model
-from ldrlab.analysis.new_rows import NewRows, checked_rows
+from ldrlab.analysis.checks import Outcome, second_cohort
+from ldrlab.analysis.data.cohort import Cohort, find_copies, read_groups
+from ldrlab.analysis.data.dataset import Dataset, subject_names
+from ldrlab.analysis.data.new_rows import NewRows, checked_rows, read_as_trained
+from ldrlab.analysis.data.positive_class import positive_class
+from ldrlab.analysis.data.rows import Rows
+from ldrlab.analysis.data.schema import check_columns
+from ldrlab.analysis.data.subjects import SubjectRule
+from ldrlab.analysis.measures.predictions import Predictions
+from ldrlab.analysis.measures.shifts import shift_table, suspects
+from ldrlab.analysis.model.classifier import Model, load_model
+from ldrlab.analysis.model.saved import NO_GUARDS, SavedModel
+from ldrlab.analysis.model.threshold import decide
 from ldrlab.analysis.options import (
     FilePath,
     Names,
@@ -27,22 +31,20 @@ from ldrlab.analysis.options import (
     as_source,
     source_name,
 )
-from ldrlab.analysis.results import Validation
-from ldrlab.analysis.saved_model import NO_GUARDS, Model, Training, fingerprints
+from ldrlab.analysis.report.findings import ValidationFindings, measures_of
+from ldrlab.analysis.results import Validation, warn_of
+from ldrlab.core.duplicates import joined
 from ldrlab.core.linalg import Array
 from ldrlab.errors import InputError, listed, suggestion
 from ldrlab.tables.features import Feature
 from ldrlab.tables.formats import Source
 from ldrlab.tables.labelled import Table, open_labelled, read_table
-from ldrlab.tables.reading import naming
-
-MOST_UNUSUAL = 0.15  # of the rows; the limits are set to flag a few in a hundred
-LEVEL = 0.01  # for more rows to match training rows than a coarse table's ties explain
+from ldrlab.tables.reading import Reading, naming
 
 
-def _labels(table: Table, model: Model, label: str) -> Array:
+def _labels(table: Table, classes: list[str], label: str) -> Array:
     """In the model's numbering."""
-    known = Feature(label, tuple(model.classes_))
+    known = Feature(label, tuple(classes))
     levels = {name: known.level(name) for name in table.classes}
     if unknown := [name for name, level in levels.items() if level is None]:
         raise InputError(
@@ -52,109 +54,96 @@ def _labels(table: Table, model: Model, label: str) -> Array:
     return np.array([known.levels.index(str(level)) for level in levels.values()])[table.labels]
 
 
-def _chance_of_a_tie(values: Array) -> float:
-    """That two rows agree in every column, if the columns were independent."""
-    pairs = max(len(values) * (len(values) - 1), 1)
-    counts = (np.unique(column, return_counts=True)[1] for column in values.T)
-    return math.prod(float(own @ (own - 1)) / pairs for own in counts)
+def _subjects(
+    model: SavedModel, table: Table, options: Options
+) -> tuple[SubjectRule | None, list[str]]:
+    """The rule that groups these rows, and a note on it."""
+    schema = model.schema
+    rule = schema.subjects
+    if not rule and subject_names(schema, table.columns):  # each had one row in training
+        rule = SubjectRule(str(schema.id_column))
+    if options.group is not None or options.independent:
+        rule = None if options.group is None else SubjectRule(options.group)
+    if rule is None:
+        return None, []
+    if rule.column not in table.columns:
+        return None, [
+            f"The training rows were grouped by {rule.column!r}, which this table lacks. Its rows "
+            "are taken as independent, so the intervals are too narrow if they are not; --group "
+            "names another column."
+        ]
+    return rule, [f"Rows that {rule.rows_that} stay together."]
 
 
-def _seen_rows(values: Array, training: Training) -> int:
-    """How many rows were also in training, unless a coarse table's ties explain them."""
-    matches = int(np.isin(fingerprints(values), training.fingerprints).sum())
-    _, times = np.unique(training.fingerprints, return_counts=True)
-    ties = times[times > 1].sum() / times.sum()  # the share of training rows that match another
-    ties = max(ties, times.sum() * _chance_of_a_tie(values))
-    is_chance = matches and ties and bdtrc(matches - 1, len(values), min(ties, 1)) > LEVEL
-    return 0 if is_chance and matches < len(values) else matches
+def _prevalence(model: SavedModel, options: Options, positive: int | None) -> float | None:
+    """The user's, now or in training."""
+    if options.prevalence and positive is None:
+        raise InputError(f"--prevalence needs two classes, and the model has {len(model.classes)}")
+    if options.prevalence or not (model.training and (stated := model.training.prevalence)):
+        return options.prevalence
+    return stated if positive == model.training.positive else 1 - stated
 
 
-def _shifts(rows: NewRows, training: Training) -> pd.DataFrame:
-    usual, values = training.usual, np.where(np.isfinite(rows.values), rows.values, np.nan)
-    known = np.isfinite(values).sum(axis=0)
-    means = np.nansum(values, axis=0) / np.maximum(known, 1)
-    table = pd.DataFrame(
-        {
-            "feature": [name for feature in rows.features for name in feature.coded_names],
-            "training_mean": usual.mean,
-            "mean": np.where(known, means, np.nan),
-            "shift": np.where(known, means - usual.mean, 0)
-            / np.where(usual.spread > 0, usual.spread, np.inf),
-            "outside": ((values < usual.least) | (values > usual.greatest)).mean(axis=0),
-            "missing": np.isnan(rows.values).mean(axis=0),
-        }
-    )
-    return table.sort_values("shift", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+def _read(model: SavedModel, source: Source, options: Options) -> tuple[Dataset, NewRows]:
+    features, names, training = model.schema.features, model.schema.names, model.training
 
-
-def _cautions(rows: NewRows, training: Training, seen: int) -> Iterator[Caution]:
-    count = len(rows.values)
-    if seen:
-        yield Caution(
-            "repeated_rows",
-            (),
-            f"{seen:,} of the {count:,} rows were also in training, so the error is too low, and "
-            "this is no independent validation. Remove those rows, and run it again.",
-        )
-    if text := rows.unit_warning(training.usual):
-        yield Caution("other", tuple(rows.in_other_units(training.usual)), text)
-    elif len(reasons := [*filter(None, rows.reasons(training.usual))]) > MOST_UNUSUAL * count:
-        yield Caution(
-            "other",
-            (),
-            f"{len(reasons):,} of the {count:,} rows are unlike the training rows; in one, "
-            f"{reasons[0]}. "
-            "The error may come from that difference. `ldrlab predict` gives each row's reason.",
-        )
-
-
-def run_validation(model: Model, source: Source, options: Options) -> Validation:
-    classes, names, training = (
-        model.classes_.tolist(),
-        model.feature_names_in_.tolist(),
-        model._training,
-    )
-    reading = model._reading(options.reading)
-    with naming(source_name(source)):
+    def read(reading: Reading) -> tuple[Table, NewRows]:
         raw = open_labelled(source, options.label, reading, limits.PREDICTED, options.group, names)
         table = read_table(raw, options.label, list(options.classes) or None, {}, keep_text=True)
         for name in (name for name in names if name not in table.columns):
             raise InputError(f"has no column {name!r}; {suggestion(name, table.columns)}")
-        if (
-            training
-            and training.group in table.columns
-            and not (options.group or options.independent)
-        ):
-            options = replace(options, group=training.group)
-        notes, labels = list(table.notes), _labels(table, model, options.label)
-        groups = read_groups(table, options.group, notes)
-        rows = checked_rows(model._features, table.columns, table.delimiter, reading.decimal)
-        priors = training.priors if training else np.full(len(classes), 1 / len(classes))
-        cohort = Cohort(classes, priors, model._features, rows.values, labels, groups)
-        cohort = cohort.grouped(groups, options.group)
-    if absent := [name for name, count in zip(classes, cohort.counts, strict=True) if not count]:
+        return table, checked_rows(features, table.columns, table.delimiter, reading.decimal)
+
+    (table, rows), notes = read_as_trained(read, source, options.reading, model.schema)
+    check_columns(table, group=(options.group,), subgroups=options.subgroups)
+    labels, m = _labels(table, model.classes, options.label), len(model.classes)
+    rule, subject_notes = _subjects(model, table, options)
+    id_column = model.schema.id_column if model.schema.id_column in table.columns else None
+    copies = find_copies(rows.values, labels, id_column)
+    groups = joined(read_groups(table, rule, options.group is not None), copies)
+    priors = training.priors if training else np.full(m, 1 / m)
+    cohort = Cohort(model.classes, priors, features, rows.values, labels, groups, copies)
+    notes += [*table.notes, *subject_notes, *rows.notes(), *([] if training else [NO_GUARDS])]
+    if absent := [name for name, n in zip(model.classes, cohort.counts, strict=True) if not n]:
         notes.append(
             f"No row is of class {listed(absent)}, so the measures are of the other classes."
         )
-    predicted, scores = model._held_out(rows)
-    seen = _seen_rows(rows.values, training) if training else None
-    return Validation(
-        ValidationFindings(
-            options=options,
-            origin=Origin.of(source, table, options),
-            cohort=cohort,
-            notes=[*notes, *rows.notes(), *([] if training else [NO_GUARDS])],
-            cautions=[*_cautions(rows, training, seen or 0)] if training else [],
-            passed=["No row was also in training."] if seen == 0 else [],
-            model=model,
-            evidence=Evidence(predicted[None], scores[None], labels, cohort.groups, priors),
-            positive=positive_class(
-                classes, options.positive, training.positive if training else None
-            ),
-            shifts=_shifts(rows, training) if training else None,
-            seen_rows=seen,
-        )
+    positive = positive_class(
+        model.classes, options.positive, training.positive if training else None
     )
+    schema = replace(model.schema, subjects=rule)
+    # Subjects are looked up by the rule of training, whatever groups them now.
+    known_as = subject_names(model.schema, table.columns) or subject_names(schema, table.columns)
+    described, prevalence = (
+        Rows.of(source, table, schema, options),
+        _prevalence(model, options, positive),
+    )
+    return Dataset(options, schema, cohort, described, known_as, positive, prevalence, notes), rows
+
+
+def run_validation(model: SavedModel, source: Source, options: Options) -> ValidationFindings:
+    with naming(source_name(source)):
+        data, rows = _read(model, source, options)
+        scores = model.log_probabilities(rows)[None]
+    cohort, predicted = data.cohort, decide(np.exp(scores), model.threshold)
+    held_out = Predictions(predicted, scores, cohort.labels, cohort.groups, cohort.priors)
+    measures = measures_of(data, held_out)
+    if not (training := model.training):
+        why = "a model of format 1 knows nothing of its training rows"
+        outcomes = [Outcome(kind, what, why) for kind, what in second_cohort.LOOKS_FOR.items()]
+        return ValidationFindings(data, model, held_out, measures, outcomes, None, None)
+    overlap = training.fingerprints.overlap(rows.values, cohort.copies, data.rows.ids)
+    causes = suspects(rows, training, cohort.labels, held_out.wrong[0], cohort.classes)
+    outcomes = [
+        second_cohort.met_rows(data, overlap),
+        *second_cohort.met_subjects(data, model),
+        second_cohort.shortfall(
+            model, data, {"balanced_error": held_out.error, **measures}, causes
+        ),
+        second_cohort.unlike_rows(rows, training),
+    ]
+    shifts = shift_table(rows, training)
+    return ValidationFindings(data, model, held_out, measures, outcomes, shifts, overlap.seen)
 
 
 def validate(
@@ -174,6 +163,8 @@ def validate(
     labels: FilePath | None = None,
     missing: Names = None,
     out: FilePath | None = None,
+    prevalence: float | None = None,
+    subgroups: Names = None,
 ) -> Validation:
     """Score a model of `compare`, or the path of its model.npz, on rows that it never saw.
 
@@ -200,8 +191,12 @@ def validate(
         independent=independent,
         classes=as_names(classes),
         positive=None if positive is None else as_name(positive),
+        prevalence=prevalence,
+        subgroups=as_names(subgroups),
     )
-    validation = run_validation(model, as_source(table), options)
+    findings = run_validation(Model.contents(model), as_source(table), options)
+    validation = Validation(findings)
     if out:
         validation.write(out)
-    return validation._warned()
+    warn_of(findings)
+    return validation

@@ -17,34 +17,41 @@ def _say(line: str) -> None:
 def compare(
     file: Path, name: str | None, out: Path | None, priors: list[str], **flags: Any
 ) -> None:
-    from ldrlab.analysis.compare import run_comparison
-    from ldrlab.analysis.options import Options
-    from ldrlab.analysis.outputs import closing
+    from ldrlab.analysis.evaluation.workers import Workers
 
-    out = out or Path(f"{name or table_name(file)}-comparison")
-    options = Options(priors=priors[0] if len(priors) == 1 else priors, **flags)
-    print(f"\n{closing(run_comparison(file, options, out, _say)._found, out)}")
+    with Workers(flags["cores"]) as workers:
+        if not flags["profile"] and file.exists():
+            workers.start()
+        from ldrlab.analysis.compare import run_comparison
+        from ldrlab.analysis.options import Options
+        from ldrlab.analysis.report.lines import closing
+
+        out = out or Path(f"{name or table_name(file)}-comparison")
+        options = Options(priors=priors[0] if len(priors) == 1 else priors, **flags)
+        findings = run_comparison(file, options, out, workers, _say)
+    print(f"\n{closing(findings, out)}")
 
 
 def validate(model: Path, file: Path, out: Path | None, **flags: Any) -> None:
-    from ldrlab.analysis.model_file import load_model
+    from ldrlab.analysis.model.file import read_model
     from ldrlab.analysis.options import Options
-    from ldrlab.analysis.outputs import closing
+    from ldrlab.analysis.report.lines import closing
+    from ldrlab.analysis.results import Validation
     from ldrlab.analysis.validate import run_validation
 
     out = out or Path(f"{table_name(file)}-validation")
-    validation = run_validation(load_model(model), file, Options(**flags))
-    validation.write(out)
-    for note in validation._found.notes:
+    findings = run_validation(read_model(model), file, Options(**flags))
+    Validation(findings).write(out)
+    for note in findings.data.notes:
         _say(note)
-    print(closing(validation._found, out))
+    print(closing(findings, out))
 
 
 def predict(model: Path, file: Path, out: Path, reading: Reading) -> None:
-    from ldrlab.analysis.model_file import load_model
+    from ldrlab.analysis.model.file import read_model
     from ldrlab.analysis.predict import predict_file
 
-    print("\n".join(predict_file(load_model(model), file, reading, out)))
+    print("\n".join(predict_file(read_model(model), file, reading, out)))
 
 
 def init(folder: Path) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ldrlab import __version__
 
-TABLE = "a table: delimited text (perhaps gzipped), .xlsx, .arff, .tab, .sav, .dta or .parquet"
+TABLE = "a table: delimited text, or a file of Excel, SPSS, Stata, SAS, Weka, Orange or Parquet"
 Parser = argparse.ArgumentParser
 
 
@@ -23,7 +23,7 @@ def _names(command: Parser, flag: str, metavar: str, text: str) -> None:
 
 def _reading_flags(command: Parser, has_labels: bool = True) -> None:
     flags = command.add_argument_group("reading the file")
-    flags.add_argument("--no-header", action="store_true", help="name the columns 1, 2, …")
+    flags.add_argument("--no-header", action="store_true", help="name the columns 1, 2, 3")
     flags.add_argument("--sheet", metavar="NAME", help="of a workbook; by default the first")
     flags.add_argument("--encoding", metavar="NAME", help="such as cp1252; by default UTF-8")
     flags.add_argument(
@@ -72,12 +72,21 @@ def _scoring_flags(command: Parser) -> None:
     command.add_argument(
         "--positive", metavar="CLASS", help="of two, the one that sensitivity is of"
     )
+    _names(command, "--subgroups", "COLUMN", "give the measures within each of its values")
 
 
 def _compare(command: Parser) -> None:
     command.add_argument("file", type=Path, metavar="FILE", help=TABLE)
     _label_flags(command)
     _column_flags(command)
+    _names(command, "--categories", "COLUMN", "these are categories, even if they hold numbers")
+    _names(command, "--covariates", "COLUMN", "always in the model; shows what the rest add")
+    command.add_argument(
+        "--normalize", choices=["total", "pqn", "snv"], help="each row's measurements, in the folds"
+    )
+    command.add_argument(
+        "--gap-features", action="store_true", help="let the models see which values are missing"
+    )
     _scoring_flags(command)
     command.add_argument(
         "--priors",
@@ -91,9 +100,9 @@ def _compare(command: Parser) -> None:
     )
     command.add_argument(
         "--save",
-        choices=["mixture", "blend"],
+        choices=["mixture", "blend", "formula"],
         default="mixture",
-        help="the model to save: the mixture (the default) holds its training rows, the blend none",
+        help="the model to save; the mixture (the default) holds its training rows, the others none",
     )
     command.add_argument(
         "--sensitivity", type=float, metavar="SHARE", help="pick a threshold that reaches it"
@@ -106,6 +115,12 @@ def _compare(command: Parser) -> None:
         type=_at_least_one,
         metavar="N",
         help="shuffle the labels N times, for a p-value",
+    )
+    command.add_argument(
+        "--repeats",
+        type=_at_least_one,
+        metavar="N",
+        help="of the cross-validation; by default set by the table's shape",
     )
     command.add_argument("--name", help="of the comparison; by default the file's")
     command.add_argument("--out", type=Path, metavar="DIR", help="by default NAME-comparison")
@@ -123,6 +138,9 @@ def _validate(command: Parser) -> None:
     _model_and_file(command)
     _label_flags(command)
     _scoring_flags(command)
+    command.add_argument(
+        "--prevalence", type=float, metavar="P", help="of the positive class, where it will be used"
+    )
     command.add_argument("--out", type=Path, metavar="DIR", help="by default FILE-validation")
     _reading_flags(command)
 

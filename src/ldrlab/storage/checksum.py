@@ -17,6 +17,6 @@ def checksum(path: str | Path) -> str | None:
     try:
         status = (file := Path(path).absolute()).stat()
         start = max(0, status.st_size - 2**20) if file.suffix == ".npz" else 0
-        return _sha256(file, start, status.st_size, status.st_ctime_ns)
+        return _sha256(file, start, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
     except OSError:
         return None

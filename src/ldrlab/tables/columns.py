@@ -1,7 +1,7 @@
 """Turn a column of text into numbers, remembering what was wrong with it."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
@@ -9,20 +9,19 @@ import numpy as np
 from ldrlab import limits
 from ldrlab.core.linalg import Array
 from ldrlab.errors import InputError, counted, listed
+from ldrlab.preprocessing.detection import BELOW_DETECTION
+from ldrlab.tables.column_names import ROW_NAME_HEADERS, is_id_name, names_rows
 from ldrlab.tables.decimal_marks import OTHER, Marks, check_marks
 from ldrlab.tables.numbers import (
-    BELOW_DETECTION,
     MISSING,
     SPREADSHEET_ERROR,
     UNSAVED_FORMULA,
     plain_number,
+    plain_numbers,
     written_number,
 )
 from ldrlab.tables.reading import Reading
 
-ID_NAME = re.compile(r"(?i:(.*[_ .-])?(id|index)|(id)[_ .-].*)|.*[a-z](ID|Id)")
-ROW_NAMES = "row names"
-ROW_NAME_HEADERS = re.compile(r"(?i)row[ ._]?(names?|labels?)|column 1|unnamed: 0|\.\.\.1")
 FEWEST_CONSECUTIVE = 10  # whole numbers, for an unnamed column of them to count as an ID
 
 
@@ -30,12 +29,15 @@ class Column:
     """A column is read in chunks, so that a large file's text is never all in memory."""
 
     def __init__(self, name: str, reading: Reading, keep_text: bool = False) -> None:
-        self.name, self._codes = name, reading.missing
-        self.texts: list[str] | None = [] if keep_text else None
+        self.name, self._missing_codes = name, reading.missing
+        self.cells: list[str] | None = [] if keep_text else None  # as they stand in the file
         self.chunks: list[Array] = []  # NaN where a cell is no number
         self.marks = Marks(reading.decimal and OTHER[reading.decimal])
-        self.is_category = False  # because the file says so
-        self.is_aside = False  # the file says that it is no feature, or it came with the labels
+        # What the file declares: the levels of a category, which it need not list; that the column
+        # is no feature; and the code that each value label stands for.
+        self.declared_levels: frozenset[str] | None = None
+        self.is_annotation = False
+        self.codes: Mapping[str, str] = {}
         # Every row is missing, measured, censored (such as <0.5) or stray (any other text).
         self.missing_rows = self.measured_rows = self.censored_rows = self.stray_rows = 0
         self.fault: str | None = None  # about the first cell that is missing or stray
@@ -45,12 +47,13 @@ class Column:
         self._signs: dict[str, str] = {}  # a cell with each percent or currency sign, or with none
 
     def extend(self, cells: list[str], rows: Array) -> None:
-        if self._codes:
-            cells = without_codes(cells, self._codes)
-        if self.texts is not None:
-            self.texts += [normalize("NFC", cell.strip()) for cell in cells]
+        if self.cells is not None:
+            self.cells += cells
+        cells = self.without_missing_codes(cells, self._missing_codes)
+        if self.codes:
+            cells = [self.codes.get(cell, cell) for cell in cells]
         cells = self.marks.without_thousands(cells)
-        values = np.fromiter(map(plain_number, cells), float, len(cells))
+        values = plain_numbers(cells)
         is_plain = np.abs(values) <= limits.MAGNITUDE
         self.measured_rows += int(is_plain.sum())
         if "" not in self._signs and len(nonzero := np.flatnonzero(is_plain & (values != 0))):
@@ -79,13 +82,37 @@ class Column:
             self.fault = self.fault or self.stray
         return np.nan
 
+    def without_missing_codes(self, cells: list[str], missing: Collection[str]) -> list[str]:
+        """Empty the cells that hold one of the user's codes; -999.0 is -999."""
+        if not missing:
+            return cells
+        numbers = {*map(plain_number, missing)}
+        return [
+            "" if c.strip() in missing or plain_number(self.codes.get(c, c)) + 0 in numbers else c
+            for c in cells
+        ]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The cells as names of rows or subjects, to which no code for a missing value applies."""
+        return [normalize("NFC", cell.strip()) for cell in self.cells or ()]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.without_missing_codes(self.names, self._missing_codes)
+
+    @property
+    def is_category(self) -> bool:
+        """By the file's word."""
+        return self.declared_levels is not None
+
     @property
     def rows(self) -> int:
         return self.missing_rows + self.measured_rows + self.censored_rows + self.stray_rows
 
     @property
     def values(self) -> Array:
-        return np.concatenate(self.chunks)
+        return self.chunks[0] if len(self.chunks) == 1 else np.concatenate(self.chunks)
 
     @property
     def is_whole(self) -> bool:
@@ -106,7 +133,7 @@ class Column:
 
     @property
     def is_named_as_id(self) -> bool:
-        return bool(ID_NAME.fullmatch(self.name) or ROW_NAME_HEADERS.fullmatch(self.name))
+        return is_id_name(self.name)
 
     def id_reason(self) -> str | None:
         """Why a column of numbers seems to name the rows and not to measure them, if it does."""
@@ -121,13 +148,13 @@ class Column:
         distinct = len(np.unique(values))
         is_consecutive = distinct == len(values) == np.ptp(values) + 1
         return bool(
-            (self.is_named_as_id and distinct > 0.9 * len(values))
+            (names_rows(self.name) and distinct > 0.9 * len(values))
             or (is_consecutive and distinct >= FEWEST_CONSECUTIVE)
         )
 
     def not_a_measurement(self) -> str | None:
         """Why the column as a whole is none, if it is not."""
-        if self.is_aside:
+        if self.is_annotation:
             return "describes the rows, and is no feature"
         if self.is_category:
             return "holds categories"
@@ -145,12 +172,6 @@ class Column:
             f"Column {self.name!r} looks like an ID: its whole numbers rise with the rows. It is "
             "used as a feature, so a model can learn the rows' order; --exclude leaves it out."
         )
-
-
-def without_codes(cells: list[str], codes: tuple[str, ...]) -> list[str]:
-    """Empty the cells that hold one of the user's codes for a missing value; -999.0 is -999."""
-    numbers = {*map(plain_number, codes)}
-    return ["" if c.strip() in codes or plain_number(c) + 0 in numbers else c for c in cells]
 
 
 def _stray(cell: str, row: int) -> str:

@@ -14,10 +14,16 @@ SURELY_THOUSANDS = {  # as in 1,234.5 or 1,234,567 or $1,234
     ",": re.compile(r"\d,\d{3}[.,]\d|[$£]\s?[1-9]\d{0,2},\d{3}\b"),
     ".": re.compile(r"\d\.\d{3}[.,]\d"),
 }
+TWO_POINTS = re.compile(r"\.\d{3}\.")
 GROUPED = {
     mark: re.compile(rf"\D*[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{other}]\d*)?\D*")
     for mark, other in OTHER.items()
 }
+
+
+def _has_two_marks(text: str) -> bool:
+    """Whether any number may have more than its decimal point. It spares a slower search."""
+    return "," in text or bool(TWO_POINTS.search(text))
 
 
 @dataclass
@@ -31,7 +37,7 @@ class Marks:
     def without_thousands(self, cells: list[str]) -> list[str]:
         text = "\n".join(cells)
         for mark, sure in SURELY_THOUSANDS.items():
-            if not self.thousands and mark in text and sure.search(text):
+            if not self.thousands and mark in text and _has_two_marks(text) and sure.search(text):
                 self.thousands = mark
         if self.thousands and self.thousands in text:
             is_grouped = GROUPED[self.thousands].fullmatch

@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ldrlab import limits
 from ldrlab.core.linalg import Array
 from ldrlab.errors import InputError
 from ldrlab.tables.columns import Column
 from ldrlab.tables.numbers import plain_number
 
-MOST_LEVELS, FEWEST_GROUPS = 30, 8
-GROUP_NAME = re.compile(
-    r"(?i)(.*[_ .-])?(subject|subj|patient|participant|speaker|person|animal|donor|id)"
-    r"[_ .-]?(id|no)?"
-)
 NO_LEVEL = {"", "na", "n/a", "#n/a", "nan", "?"}  # "none" and "-" can be categories
 TRUTHS = {"true": 1.0, "false": 0.0}
 MOST_GRADES = 12
-MOST_MISSING = 0.8  # of a feature; beyond it, a model would see little but the filled-in values
+MOST_MISSING = 0.8  # of a feature; beyond it, a model would see little but imputed values
 GRADE = re.compile(r"\d{1,2} ?([A-Za-z]{1,2}\d?|\+|-\d{1,2}|more)|[A-Za-z]{1,3}\d?|more")
+
+
+class MixedColumnError(InputError):
+    """A column has text among its numbers."""
 
 
 def _meaning(text: str) -> str | float:
@@ -50,20 +50,20 @@ class Feature(NamedTuple):
         return next((level for level in self.levels if _meaning(level) == _meaning(text)), None)
 
     def levels_in(self, column: Column) -> list[str | None]:
-        texts = column.texts or []
+        texts = column.texts
         known = {text: self.level(text) for text in set(texts)}
         return [known[text] for text in texts]
 
     def coded(self, column: Column) -> Array:
         """(N, k), with NaN for a missing value or an unknown level."""
-        column.check_readable()
         if self.levels:
             levels = np.array(self.levels_in(column), dtype=object)[:, None]
             is_known = (levels == np.array(self.levels, dtype=object)).any(axis=1, keepdims=True)
             return np.where(is_known, levels == np.array(self.indicated, dtype=object), np.nan)
+        column.check_readable()
         if not column.stray:
             return column.values[:, None]
-        truths = np.array([TRUTHS.get(text.lower(), math.nan) for text in column.texts or ()])
+        truths = np.array([TRUTHS.get(text.lower(), math.nan) for text in column.texts])
         if np.isfinite(truths).sum() < column.stray_rows:
             raise InputError(f"column {self.name!r} {column.stray}")
         return np.where(np.isfinite(truths), truths, column.values)[:, None]
@@ -71,12 +71,17 @@ class Feature(NamedTuple):
 
 def owners(features: list[Feature]) -> Array:
     """For each coded column, the place of its feature."""
-    return np.repeat(np.arange(len(features)), [len(f.coded_names) for f in features])
+    return np.repeat(np.arange(len(features)), [len(f.indicated) or 1 for f in features])
+
+
+def is_level(text: str, column: Column) -> bool:
+    """NA is none, unless the file declares it to be one."""
+    return text.lower() not in NO_LEVEL or (bool(text) and text in (column.declared_levels or ()))
 
 
 def levels_of(column: Column) -> list[str]:
     """Sorted. Of two spellings of one level, the commoner stands for both."""
-    spellings = Counter(text for text in column.texts or () if text.lower() not in NO_LEVEL)
+    spellings = Counter(text for text in column.texts if is_level(text, column))
     rarest_first = sorted(spellings, key=lambda text: (spellings[text], text))
     return sorted({_meaning(text): text for text in rarest_first}.values())
 
@@ -94,53 +99,40 @@ def level_numbers(column: Column) -> Array:
     return np.unique(cells, return_inverse=True)[1]
 
 
-def is_nested(numbers: Array, labels: Array) -> bool:
-    """Whether rows that share a number are always of one class."""
-    return len(np.unique(numbers * (labels.max() + 1) + labels)) == numbers.max() + 1
-
-
-def is_grouping(column: Column, labels: Array) -> bool:
-    """Whether it seems to say which rows belong together: by its name, or by nesting in classes."""
-    if not (column.stray or column.is_whole):
-        return False
-    numbers = level_numbers(column)
-    if not 2 < (count := numbers.max() + 1) <= len(labels) * 2 / 3:
-        return False
-    if GROUP_NAME.fullmatch(column.name):
-        return True
-    is_in_runs = np.count_nonzero(np.diff(numbers)) == count - 1
-    are_many = count >= max(FEWEST_GROUPS, 2 * (labels.max() + 1))
-    return bool(are_many and (column.stray or is_in_runs) and is_nested(numbers, labels))
-
-
-def feature_of(column: Column, is_asked_for: bool) -> Feature | str:
-    """The feature, or why the column is none. Text among measurements is an error."""
-    rows = column.rows
-    if column.missing_rows == rows:
-        return "is empty"
-    if column.is_aside and not is_asked_for:
-        return "describes the rows, and is no feature"
-    column.check_readable()
-    is_mostly_numbers = column.measured_rows > 0 and (
-        column.stray_rows <= column.measured_rows + column.censored_rows
-    )
-    if is_mostly_numbers and not column.is_category:
-        if not column.stray:
-            values = column.values
-            if np.nanmin(values) == np.nanmax(values):
-                return "has one value only"
-            return (not is_asked_for and column.id_reason()) or Feature(column.name)
-        if column.is_named_as_id and not is_asked_for and len(set(column.texts or ())) > rows / 2:
-            return "looks like an ID"
-        if not _has_grades(column):
-            raise InputError(
-                f"column {column.name!r} {column.stray}. Mend such cells ({column.stray_rows:,} "
-                "in all), have them filled in by naming their text with --missing, or leave the "
-                "column out with --exclude"
-            )
+def _category(column: Column) -> Feature | str:
     levels = levels_of(column)
     if len(levels) < 2:
-        return "has one value only"
-    if len(levels) > min(MOST_LEVELS, rows / 2):
+        return "has one value only" if levels else "is empty"
+    if len(levels) > min(limits.LEVELS, column.rows / 2):
         return f"holds {len(levels):,} different texts, too many for categories"
     return Feature(column.name, tuple(levels))
+
+
+def feature_of(column: Column, is_asked_for: bool, is_category: bool = False) -> Feature | str:
+    """The feature, or why the column is none. Text among measurements is an error.
+
+    `is_category` is the user's word for it.
+    """
+    if column.is_annotation and not (is_asked_for or is_category):
+        return "describes the rows, and is no feature"
+    if is_category or column.is_category:
+        return _category(column)
+    if column.missing_rows == column.rows:
+        return "is empty"
+    column.check_readable()
+    if not column.measured_rows or column.stray_rows > column.measured_rows + column.censored_rows:
+        return _category(column)
+    if not column.stray:
+        values = column.values
+        if np.fmin.reduce(values) == np.fmax.reduce(values):
+            return "has one value only"
+        return (not is_asked_for and column.id_reason()) or Feature(column.name)
+    if column.is_named_as_id and not is_asked_for and len(set(column.texts)) > column.rows / 2:
+        return "looks like an ID"
+    if not _has_grades(column):
+        raise MixedColumnError(
+            f"column {column.name!r} {column.stray}. Mend such cells ({column.stray_rows:,} "
+            "in all), have them imputed by naming their text with --missing, or leave the "
+            "column out with --exclude"
+        )
+    return _category(column)

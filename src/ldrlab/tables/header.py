@@ -10,12 +10,13 @@ from ldrlab.tables.formats import Records
 from ldrlab.tables.formats.delimited import DELIMITERS
 from ldrlab.tables.numbers import NUMBER
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS, SAMPLE_CELLS = 200, 1_000_000  # a sample ends at either
 
 
 class Line(NamedTuple):
     number: int  # as in a spreadsheet
     cells: list[str]  # less the empty ones at the end
+    fields: int = 0  # with those
 
 
 class Sample(NamedTuple):
@@ -30,13 +31,18 @@ class Sample(NamedTuple):
         return max(times, key=lambda width: (times[width], width))
 
 
+def trimmed(fields: list[str]) -> list[str]:
+    """Without the empty ones at the end; none, if the line has only delimiters."""
+    end = len(fields)
+    while end and not fields[end - 1].strip(DELIMITERS + "\r\n\xa0"):
+        end -= 1
+    return fields[:end]
+
+
 def filled_lines(records: Iterable[list[str]]) -> Iterator[Line]:
-    for number, cells in enumerate(records, 1):
-        end = len(cells)
-        while end and not cells[end - 1].strip():
-            end -= 1
-        if "".join(cells).strip(DELIMITERS + "\r\n"):
-            yield Line(number, cells[:end])
+    for number, fields in enumerate(records, 1):
+        if cells := trimmed(fields):
+            yield Line(number, cells, len(fields))
 
 
 def packed(cells: list[str]) -> list[str]:
@@ -67,8 +73,9 @@ class _Regularity(NamedTuple):
 
 
 def _match(sample: Sample, line: Line, wanted: set[str]) -> _Match:
-    found = wanted.intersection(map(str.strip, line.cells))
-    return _Match(len(found), len(line.cells) > 1, sample.records.delimiter != " ", len(line.cells))
+    matches = wanted.intersection(map(str.strip, line.cells))
+    is_not_by_spaces = sample.records.delimiter != " "
+    return _Match(len(matches), len(line.cells) > 1, is_not_by_spaces, len(line.cells))
 
 
 def _regularity(sample: Sample) -> _Regularity:
@@ -85,12 +92,20 @@ def _is_title(cells: list[str], usual_width: int) -> bool:
     return len(cells) < (usual_width - 1 if usual_width > 2 else usual_width)
 
 
+def _first_lines(records: Records) -> Iterator[Line]:
+    cells = 0
+    for line in islice(filled_lines(records.read()), SAMPLE_ROWS):
+        yield line
+        if (cells := cells + line.fields) > SAMPLE_CELLS:
+            return
+
+
 def find_header(ways: list[Records], wanted: Collection[str]) -> tuple[Sample, int]:
     """The best way to read a file, and the header's place among the lines of its sample.
 
     The header is the line with the most `wanted` names, or else the first that is no title.
     """
-    samples = [Sample(way, [*islice(filled_lines(way.read()), SAMPLE_ROWS)]) for way in ways]
+    samples = [Sample(way, [*_first_lines(way)]) for way in ways]
     if not all(sample.lines for sample in samples):
         raise InputError("is empty")
     names = set(wanted)

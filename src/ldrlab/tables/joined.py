@@ -8,7 +8,8 @@ import pandas as pd
 from ldrlab import limits
 from ldrlab.errors import InputError, counted, listed
 from ldrlab.tables import transposed
-from ldrlab.tables.columns import ROW_NAME_HEADERS, Column
+from ldrlab.tables.column_names import ROW_NAME_HEADERS
+from ldrlab.tables.columns import Column
 from ldrlab.tables.formats import Source
 from ldrlab.tables.raw import RawTable
 from ldrlab.tables.reading import Reading, naming
@@ -86,7 +87,7 @@ class JoinedTable:
         names, first = self._first.names, self._first.names[0]
         cells = {str(name): set(_keys(column)) for name, column in others.items()}
         if not self.reading.transpose and any(
-            2 * len(own & {*names}) > len(names) > 3 for own in cells.values()
+            2 * len(values & {*names}) > len(names) > 3 for values in cells.values()
         ):
             raise InputError(f"its header has the samples of {self._file}; {transposed.ADVICE}")
         if self.reading.transpose or ROW_NAME_HEADERS.fullmatch(first):
@@ -108,9 +109,10 @@ class JoinedTable:
 
     def column(self, name: str, keep_text: bool) -> Column:
         column = self._first.column(name, keep_text)
-        if name == self._key or name in self._labels:
-            column.is_aside = True
-            column.is_category |= self._second.column(name, False).is_category
+        if name in self._labels:
+            theirs = self._second.column(name, False)
+            column.declared_levels, column.codes = theirs.declared_levels, theirs.codes
+        column.is_annotation |= name == self._key or name in self._labels
         return column
 
     def chunks(self) -> Iterator[pd.DataFrame]:

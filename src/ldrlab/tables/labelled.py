@@ -10,11 +10,15 @@ import pandas as pd
 from ldrlab import limits
 from ldrlab.core.linalg import Array
 from ldrlab.errors import InputError, counted, listed, suggestion
-from ldrlab.tables.columns import Column, spreadsheet_error, without_codes
+from ldrlab.tables.columns import Column, spreadsheet_error
 from ldrlab.tables.formats import Source
 from ldrlab.tables.joined import JoinedTable
+from ldrlab.tables.numbers import plain_number
 from ldrlab.tables.raw import RawTable, extend
 from ldrlab.tables.reading import Reading
+
+# `--missing 0` is meant for measurements. In the label, these always name classes.
+CLASS_CODES = (0, 1)
 
 
 class RowError(InputError):
@@ -30,6 +34,8 @@ class Table:
     row_numbers: Array  # in the file
     other_rows: dict[str, int]  # rows of classes that were not asked for
     notes: list[str]  # on what was skipped
+    header: list[str]  # the names of all the columns, in order
+    unlabelled_rows: int
 
     def unasked(self, features: Sequence[str], exclude: Sequence[str]) -> list[str]:
         """The columns that --features and --exclude leave out."""
@@ -57,9 +63,9 @@ def open_labelled(
     return raw
 
 
-def _labels(cells: "pd.Series[str]", reading: Reading) -> "pd.Series[str]":
+def _labels(cells: "pd.Series[str]", column: Column, codes: Collection[str]) -> "pd.Series[str]":
     """Those of the rows that have one."""
-    labels = pd.Series(without_codes(cells.tolist(), reading.missing), cells.index, dtype=object)
+    labels = pd.Series(column.without_missing_codes(cells.tolist(), codes), cells.index, object)
     labels = labels.str.strip().str.normalize("NFC")  # é is é, however it was typed
     firsts = labels.drop_duplicates()
     for row, label in zip(firsts.index, firsts, strict=True):
@@ -84,36 +90,41 @@ def read_table(
         for name in raw.names
         if name != label and name not in where
     }
-    found, unlabelled, codes, row_numbers = Counter[str](), 0, [], []
+    counts, unlabelled, codes, row_numbers = Counter[str](), 0, [], []
+    unknown = [
+        code
+        for code in raw.reading.missing
+        if plain_number(code) not in CLASS_CODES and code not in (classes or ())
+    ]
     for chunk in raw.chunks():
         for name, wanted in where.items():
             chunk = chunk[chunk[name].str.strip() == wanted]
-        labels = _labels(chunk[label], raw.reading)
+        labels = _labels(chunk[label], raw.column(label, False), unknown)
         unlabelled += len(chunk) - len(labels)
-        found.update(labels.tolist())
-        if classes is None and len(found) > limits.CLASSES:
+        counts.update(labels.tolist())
+        if classes is None and len(counts) > limits.CLASSES:
             raise InputError(
                 f"column {label!r} has more than the limit of {limits.CLASSES} classes; "
                 "is it the label?"
             )
-        places = pd.Index(classes or list(found), dtype=object).get_indexer(pd.Index(labels))
+        places = pd.Index(classes or list(counts), dtype=object).get_indexer(pd.Index(labels))
         codes.append(places[places >= 0].astype(np.int8))
         row_numbers.append(labels.index[places >= 0].to_numpy())
         extend(columns.values(), chunk.loc[row_numbers[-1]])
-    if unlabelled and not found:
+    if unlabelled and not counts:
         raise InputError(f"column {label!r} is empty")
-    if not found:
+    if not counts:
         raise InputError(f"has no rows{f' where {dict(where)}' if where else ' below its header'}")
     for name in classes or []:
-        if name not in found:
-            raise InputError(f"column {label!r} has no class {name!r}; {suggestion(name, found)}")
-    chosen = classes or sorted(found)
+        if name not in counts:
+            raise InputError(f"column {label!r} has no class {name!r}; {suggestion(name, counts)}")
+    chosen = classes or sorted(counts)
     if len(chosen) < 2:
         raise InputError(f"column {label!r} has one class, {chosen[0]!r}; at least two are needed")
     if len(chosen) > limits.CLASSES:
         raise InputError(f"{len(chosen)} classes are asked for; the limit is {limits.CLASSES}")
-    order = np.array([chosen.index(name) for name in classes or found], dtype=np.int8)
-    others = {name: rows for name, rows in found.items() if name not in chosen}
+    order = np.array([chosen.index(name) for name in classes or counts], dtype=np.int8)
+    others = {name: rows for name, rows in counts.items() if name not in chosen}
     notes = list(raw.notes)
     if others:
         rows = counted(sum(others.values()), "row")
@@ -121,4 +132,6 @@ def read_table(
     if unlabelled:
         notes.append(f"Left out: {counted(unlabelled, 'row')} with no label in {label!r}.")
     in_order, numbers = order[np.concatenate(codes)], np.concatenate(row_numbers)
-    return Table(raw.delimiter, columns, chosen, in_order, numbers, others, notes)
+    return Table(
+        raw.delimiter, columns, chosen, in_order, numbers, others, notes, raw.names, unlabelled
+    )

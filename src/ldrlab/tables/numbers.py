@@ -2,16 +2,17 @@
 
 import math
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ldrlab.core.linalg import Array
+from ldrlab.preprocessing.detection import BELOW_DETECTION
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-"}
 NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
-BELOW_DETECTION = -math.inf  # stands for a value below a limit that the cell does not give
 UNDETECTED = re.compile(
     r"(?i)(<=?|≤|b|below)\s*(l?lo[dq]|m?dl|l?[lq]q|limit)|n\.?\s?d\.?|not detected"
 )
@@ -41,6 +42,13 @@ def plain_number(cell: str) -> float:
         return math.nan
 
 
+def plain_numbers(cells: list[str]) -> Array:
+    if "_" not in "".join(cells):
+        with suppress(ValueError):
+            return np.fromiter(map(float, cells), float, len(cells))
+    return np.fromiter(map(plain_number, cells), float, len(cells))
+
+
 @lru_cache(maxsize=4096)
 def written_number(cell: str) -> Written | None:
     """A number that is more than digits: 12%, $5, −3, 1 200, <0.5 or < LOD."""
@@ -49,17 +57,11 @@ def written_number(cell: str) -> Written | None:
     if (beyond := BEYOND_LIMIT.fullmatch(cell)) and (limit := written_number(beyond["limit"])):
         is_below = beyond["side"][0] in "<≤" and limit.value > 0
         return Written(limit.value / 2 if is_below else limit.value, limit.sign, True)
-    if not (found := DRESSED.fullmatch(cell)):
+    if not (parts := DRESSED.fullmatch(cell)):
         return None
-    sign = found["before"] + found["after"]
+    sign = parts["before"] + parts["after"]
     # Accountants write a debt as ($5), but (5) could be anything.
-    if (found["minus"] == "(") != bool(found["closed"]) or (found["closed"] and not sign):
+    if (parts["minus"] == "(") != bool(parts["closed"]) or (parts["closed"] and not sign):
         return None
-    value = plain_number(re.sub(r"[\s'’]", "", found["digits"]).replace("−", "-"))
-    return Written(-value if found["minus"] or found["inner_minus"] else value, sign)
-
-
-def low_values(values: Array) -> Array:
-    """What BELOW_DETECTION stands for in each column: half its least value, as is usual."""
-    least = np.min(values, axis=0, where=np.isfinite(values), initial=np.inf)
-    return np.where(np.isfinite(least), np.minimum(least / 2, least), 0)
+    value = plain_number(re.sub(r"[\s'’]", "", parts["digits"]).replace("−", "-"))
+    return Written(-value if parts["minus"] or parts["inner_minus"] else value, sign)

@@ -1,29 +1,35 @@
 """The table in a file, as named columns of text. Rows count as in a spreadsheet."""
 
-from collections import Counter
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
 import pandas as pd
 
 from ldrlab import limits
-from ldrlab.errors import InputError, suggestion
+from ldrlab.errors import InputError, listed, suggestion
 from ldrlab.tables import transposed
-from ldrlab.tables.columns import ROW_NAMES, Column, spreadsheet_error
+from ldrlab.tables.column_names import ANNOTATION, ROW_NAMES, made_distinct
+from ldrlab.tables.columns import Column, spreadsheet_error
 from ldrlab.tables.formats import Source, read_records
 from ldrlab.tables.header import (
     SAMPLE_ROWS,
     Line,
     Sample,
-    filled_lines,
     find_header,
     looks_like_data,
     packed,
+    trimmed,
 )
 from ldrlab.tables.numbers import MISSING, NUMBER, written_number
 from ldrlab.tables.reading import Reading
+from ldrlab.tables.row_names import has_unnamed_row_names
 
-CHUNK_CELLS = 300_000
+CHUNK_CELLS, CHUNK_ROWS = 300_000, 150  # at least
+QUALTRICS_OWN = re.compile(
+    r'{"ImportId":"(\w+Date|status|ipAddress|progress|duration|finished|_recordId|recipient\w+'
+    r'|externalDataReference|location\w+|distributionChannel|userLanguage)"'
+)
 NO_HEADER = "if the file has no header, give --no-header, and columns are named 1, 2, …"
 
 
@@ -47,14 +53,22 @@ class RawTable:
             self._header = Line(1, next(iter(self._records.read())))
             names = self._typed_names()
         else:
-            names = self._found_names(*find_header(ways, () if reading.no_header else wanted))
-        self.names = [name.strip() or f"column {j}" for j, name in enumerate(names, 1)]
+            sample, place = find_header(ways, () if reading.no_header else wanted)
+            names = self._sampled_names(sample, place, wanted)
+        # The exact number of rows is known only once they are read.
+        most.check(self._records.count - SAMPLE_ROWS, len(names), self._records.count - 1)
+        names = [name.strip() or f"column {j}" for j, name in enumerate(names, 1)]
+        self.names, self.repeated_names = made_distinct(names)
         self.delimiter, self.notes = self._records.delimiter, list(self._records.notes)
         self._check_names(wanted)
-        # The exact number of rows is known only once they are read.
-        most.check(self._records.count - SAMPLE_ROWS, len(self.names), self._records.count - 1)
-        self._units = [self._body[0].number] if self._has_units(wanted) else []
-        if skipped := [*(line.number for line in self._above), *self._units]:
+        if self.repeated_names:
+            self.notes.append(
+                f"The header has {listed(self.repeated_names)} twice or more. Such columns are told "
+                f"apart by their position alone: the second is {self.repeated_names[0] + ' (2)'!r}."
+            )
+        self._annotations = {*self._records.annotations, *filter(ANNOTATION.fullmatch, self.names)}
+        self._below = self._qualtrics_rows() or self._units_row(wanted)  # more rows of the header
+        if skipped := [*(line.number for line in self._above), *self._below]:
             self.notes.append(
                 f"Skipped as titles or units: row {', row '.join(map(str, skipped))}."
             )
@@ -68,42 +82,46 @@ class RawTable:
         self._header = Line(0, [])
         return [str(j) for j in range(1, len(names) + 1)]
 
-    def _found_names(self, sample: Sample, place: int) -> list[str]:
+    def _sampled_names(self, sample: Sample, place: int, wanted: Collection[str]) -> list[str]:
         self._records, self._above = sample.records, sample.lines[:place]
+        self._is_aligned = self._records.is_aligned
         if self.reading.no_header:
             self._body = sample.lines[place:]
-            names = [str(j) for j in range(1, sample.usual_width + 1)]
-        else:
-            self._header, *self._body = sample.lines[place:]
-            # A last column may have a field in the header, but no name.
-            fields = next(islice(self._records.read(), self._header.number - 1, None))
-            names = fields[: max(len(line.cells) for line in sample.lines[place:])]
-        body, delimiter = [line.cells for line in self._body], self._records.delimiter
-        is_ragged = delimiter == "\t" and any(len(cells) != len(names) for cells in body)
-        self._is_aligned = delimiter == " " or (
-            is_ragged and all(len(packed(cells)) == len(packed(names)) for cells in body)
-        )
-        names = packed(names) if self._is_aligned else names
-        firsts = {cells[0] for cells in body if len(cells) == len(names) + 1}
-        has_row_names = len(firsts) == len(body) > 1  # R's write.table gives them no header
-        return [ROW_NAMES, *names] if has_row_names else names
+            widths = [len(packed(x.cells) if self._is_aligned else x.cells) for x in self._body]
+            is_even = len({line.fields for line in self._body}) == 1
+            width = max(widths) if is_even else sample.usual_width
+            return [str(j) for j in range(1, width + 1)]
+        self._header, *self._body = sample.lines[place:]
+        header, body = self._header, self._body
+        if self._records.delimiter == "\t" and not all(map(str.strip, header.cells[1:])):
+            self._is_aligned = any(line.fields != header.fields for line in body) and all(
+                len(packed(line.cells)) == len(packed(header.cells)) for line in body
+            )
+        if self._is_aligned:
+            header, *body = (
+                Line(line.number, cells := packed(line.cells), len(cells))
+                for line in (header, *body)
+            )
+        if has_unnamed_row_names(header, body, wanted):
+            return [ROW_NAMES, *header.cells]
+        # A last column may have a field in the header, but no name.
+        width = min(header.fields, max(len(line.cells) for line in (header, *body)))
+        return header.cells + [""] * (width - len(header.cells))
 
     def _check_names(self, wanted: Collection[str]) -> None:
-        times = Counter(self.names)
-        absent = [name for name in wanted if name not in times]
-        repeated = [name for name in times if times[name] > 1]
+        known = set(self.names)
+        absent = [name for name in wanted if name not in known]
         for name in self.names:
             if error := spreadsheet_error(name, self._header.number):
                 raise InputError(f"the header {error}")
-        if not (absent or repeated):
+        # The classes stand in the header if the samples are columns.
+        has_classes = self.names[0] in wanted and 2 * len({*self._header.cells}) < len(self.names)
+        if has_classes and self.repeated_names and not self.reading.transpose:
+            name = self.repeated_names[0]
+            raise InputError(f"the header has the column {name!r} twice; {transposed.ADVICE}")
+        if not absent:
             return
-        is_turned = not self.reading.transpose and (
-            transposed.has_rows_named(self._records, absent)
-            or (self.names[0] in wanted and 2 * len(times) < len(self.names))
-        )
-        if repeated:
-            advice = f"; {transposed.ADVICE}" if is_turned else ""
-            raise InputError(f"the header has the column {repeated[0]!r} twice{advice}")
+        is_turned = not self.reading.transpose and transposed.has_rows_named(self._records, absent)
         if is_turned:
             advice = transposed.ADVICE
         elif not self._records.is_typed and looks_like_data(self._header.cells):
@@ -115,45 +133,61 @@ class RawTable:
         where = f"row {self._header.number} must be the header, but it " if is_guess else ""
         raise InputError(f"{where}has no column {absent[0]!r}{more}; {advice}")
 
-    def _has_units(self, wanted: Collection[str]) -> bool:
-        """Whether the first row has words above the numbers, and no class above the classes."""
+    def _qualtrics_rows(self) -> list[int]:
+        """Those of its questions and their IDs. The columns that it adds itself are annotations."""
+        for place, line in enumerate(self._body[:2]):
+            if all(cell.startswith('{"ImportId"') for cell in line.cells):
+                cells = zip(self.names, line.cells, strict=False)
+                self._annotations |= {name for name, cell in cells if QUALTRICS_OWN.match(cell)}
+                return [line.number for line in self._body[: place + 1]]
+        return []
+
+    def _units_row(self, wanted: Collection[str]) -> list[int]:
+        """The first row, if it has words above the numbers, and no class above the classes."""
         if self.reading.no_header or len(self._body) < 2:
-            return False
+            return []
         units, *below = (line.cells for line in self._body)
         if any(NUMBER.fullmatch(cell) or written_number(cell.strip()) for cell in units):
-            return False
+            return []
         above_numbers = [u for u, x in zip(units, below[0], strict=False) if NUMBER.fullmatch(x)]
         places = [j for j, name in enumerate(self.names[: len(units)]) if name in wanted]
         recurs = any(cells[j : j + 1] == [units[j]] for j in places if units[j] for cells in below)
         gaps = {*MISSING, *map(str.lower, self.reading.missing)}
-        return not recurs and any(unit.strip().lower() not in gaps for unit in above_numbers)
+        has_words = any(unit.strip().lower() not in gaps for unit in above_numbers)
+        return [self._body[0].number] if has_words and not recurs else []
 
     def check_header(self, label: str) -> None:
         """Refuse a header that is a row of data, in which the label is one of the classes."""
+        if label in self.repeated_names:
+            raise InputError(f"the header has the label {label!r} twice; rename one of them")
         j, header = self.names.index(label), self._header.cells
         others = (line.cells for line in self._body if line.cells != header)
         recurs = any(cells[j : j + 1] == header[j : j + 1] for cells in others)
-        follows = any(len(c) == len(header) and looks_like_data(c) for _, c in self._above)
+        follows = any(len(c) == len(header) and looks_like_data(c) for _, c, _ in self._above)
         if looks_like_data(header) and (recurs or follows):
             raise InputError(f"{label!r} looks like a class and not a column's name; {NO_HEADER}")
 
     def column(self, name: str, keep_text: bool) -> Column:
         """An empty one, which knows what the file declares of it."""
         column = Column(name, self.reading, keep_text)
-        column.is_category = name in self._records.categories
-        column.is_aside = name in self._records.not_features
+        column.declared_levels = self._records.categories.get(name)
+        column.is_annotation = name in self._annotations
+        column.codes = self._records.codes.get(name, {})
         return column
 
-    def _lines(self) -> Iterator[Line]:
+    def _lines(self, with_empty_rows: bool) -> Iterator[Line]:
         if self._records.is_typed:
             yield from islice(
                 (Line(*x) for x in enumerate(self._records.read(), 1)), self._header.number, None
             )
             return
         width = len(self.names)
-        start = max([self._header.number, *self._units, *(line.number for line in self._above)])
-        for row, cells in filled_lines(self._records.read()):
-            if row <= start:
+        start = max([self._header.number, *self._below, *(line.number for line in self._above)])
+        for row, fields in islice(enumerate(self._records.read(), 1), start, None):
+            if not (cells := trimmed(fields)):
+                # A blank line is no row, but one of delimiters alone is.
+                if with_empty_rows and len(fields) >= min(width, 2) and not self._is_aligned:
+                    yield Line(row, [""] * width)
                 continue
             if cells == self._header.cells:
                 if (note := f"Skipped row {row}, which repeats the header.") not in self.notes:
@@ -167,17 +201,18 @@ class RawTable:
                 raise InputError(f"row {row} has {side} fields than the header's {width}")
             yield Line(row, cells + [""] * (width - len(cells)))
 
-    def chunks(self) -> Iterator[pd.DataFrame]:
+    def chunks(self, with_empty_rows: bool = False) -> Iterator[pd.DataFrame]:
         """The rows of data, as text, indexed by row number."""
-        lines, rows = self._lines(), 0
-        while chunk := list(islice(lines, max(100, CHUNK_CELLS // len(self.names)))):
+        lines, rows = self._lines(with_empty_rows), 0
+        while chunk := list(islice(lines, max(CHUNK_ROWS, CHUNK_CELLS // len(self.names)))):
             rows += len(chunk)
             self._most.check(rows, len(self.names), self._records.count - 1)
-            numbers, cells = zip(*chunk, strict=True)
+            numbers, cells, _ = zip(*chunk, strict=True)
             yield pd.DataFrame(list(cells), list(numbers), self.names, dtype=object)
 
 
 def extend(columns: Collection[Column], chunk: pd.DataFrame) -> None:
     texts = chunk[[column.name for column in columns]].to_numpy().T
-    for column, own in zip(columns, texts, strict=True):
-        column.extend(own.tolist(), chunk.index.to_numpy())
+    rows = chunk.index.to_numpy()
+    for column, cells in zip(columns, texts, strict=True):
+        column.extend(cells.tolist(), rows)

@@ -12,10 +12,9 @@ import sys
 import threading
 from contextlib import suppress
 
-from ldrlab.processes import CPUS
+from ldrlab.processes import CPUS, ONE_THREAD
 from ldrlab.workflow.worker import INTERRUPTED, Request
 
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 # -P: a user's file called random.py must not shadow the standard library.
 COMMAND = [sys.executable, "-P", "-u", "-m", "ldrlab.workflow.worker"]
 

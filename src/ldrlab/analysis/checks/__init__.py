@@ -1,56 +1,70 @@
-"""Checks that look for reasons not to believe an error, one per file.
+"""Checks that look for reasons not to believe an error, one per file. None changes the cohort.
 
-Each defines `PASSED`, which the report shows if it finds nothing, and `check(table, cohort,
-options)`, which yields a `Suspicion` for each thing that it finds. To add one, list it in CHECKS.
+Each defines its `KIND`, what it `LOOKS_FOR`, and `check(context)`, which yields a `Suspicion` for
+each thing that it finds. One that cannot always see defines `obstacle(context)`, which says why
+not. To add one, list it in CHECKS.
 """
 
+from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
 
-import numpy as np
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._outcome import (
+    FOUND,
+    NOT_RUN,
+    NOTHING_SEEN,
+    Caution,
+    Outcome,
+    outcomes_by_kind,
+)
 
-from ldrlab.analysis.checks._suspicion import Caution, Suspicion, Variant
-from ldrlab.analysis.cohort import Cohort
-from ldrlab.analysis.options import Options
-from ldrlab.errors import InputError
-from ldrlab.tables.labelled import Table
+__all__ = [
+    *("FOUND", "NOTHING_SEEN", "NOT_RUN", "Caution", "Context", "Inspection", "Outcome"),
+    *("Variant", "inspect", "outcomes_by_kind"),
+]
 
-__all__ = ["KINDS", "Caution", "Suspicion", "Variant", "run_checks"]
-
-# Each sees the cohort as those before it have left it.
-CHECKS = (
+CHECKS = (  # the gravest first
+    "repeated_rows",
+    "leaks",
+    "oversampled",
+    "batches",
+    "gaps",
+    "dilution",
+    "mostly_missing",
     "similar_labels",
     "unknown_labels",
-    "mostly_missing",
     "duplicates",
-    "repeated_rows",
-    "batches",
-    "leaks",
     "rising_ids",
 )
-KINDS = (
-    "repeated_rows",
-    "leak",
-    "batch",
-    "mostly_missing",
-    "similar_labels",
-    "other",
-)  # gravest first
 
 
-def run_checks(
-    table: Table, cohort: Cohort, options: Options
-) -> tuple[Cohort, dict[str, list[Suspicion]]]:
-    """The cohort as the checks have mended it, and their suspicions by each one's PASSED."""
-    found: dict[str, list[Suspicion]] = {}
-    for module in (import_module(f"{__name__}.{name}") for name in CHECKS):
-        if not getattr(module, "applies", lambda _: True)(options):
-            continue
-        found[module.PASSED] = list(module.check(table, cohort, options))
-        for suspicion in found[module.PASSED]:
-            cohort = cohort.without(suspicion.leave_out)
-            if not cohort.features:
-                unscored = [None] * len(suspicion.variants)
-                raise InputError(f"has no usable feature. {suspicion.text(np.nan, *unscored)}")
-            if suspicion.groups is not None:
-                cohort = cohort.grouped(suspicion.groups, suspicion.columns[0])
-    return cohort, found
+class Inspection(NamedTuple):
+    """What one check made of the table, before any model was fitted."""
+
+    kind: str
+    looks_for: str
+    obstacle: str | None
+    suspicions: list[Suspicion]
+
+    def outcome(self, error: float, error_of: Callable[[Variant], float | None]) -> Outcome:
+        """Given the headline error, and that of each variant that could be scored."""
+        cautions, obstacle = [], self.obstacle
+        for suspicion in self.suspicions:
+            errors = [*map(error_of, suspicion.variants)]
+            if text := suspicion.text(error, *errors):
+                cautions.append(Caution(self.kind, suspicion.columns, text))
+            elif None in errors:
+                obstacle = "the rows don't allow the cross-validation that would settle it"
+        return Outcome(self.kind, self.looks_for, obstacle, cautions)
+
+
+def _inspection(check: ModuleType, context: Context) -> Inspection:
+    obstacle = check.obstacle(context) if hasattr(check, "obstacle") else None
+    suspicions = [] if obstacle else list(check.check(context))
+    return Inspection(check.KIND, check.LOOKS_FOR, obstacle, suspicions)
+
+
+def inspect(context: Context) -> list[Inspection]:
+    return [_inspection(import_module(f"{__name__}.{name}"), context) for name in CHECKS]

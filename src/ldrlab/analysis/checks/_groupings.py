@@ -1,39 +1,44 @@
-"""Ways in which a table's columns might say which rows belong together."""
+"""Ways in which a table's columns might group its rows, and those whose rows are alike."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ldrlab.core.folds import by_first_row
+from ldrlab.analysis.checks._neighbours import LEAST_EXCESS, LEVEL, Neighbours
+from ldrlab.analysis.data.cohort import Cohort
+from ldrlab.analysis.data.subjects import COUNTER, SubjectRule, counts_rounds, numbered
 from ldrlab.core.linalg import Array
+from ldrlab.errors import flag
 from ldrlab.tables.columns import Column
 from ldrlab.tables.features import level_numbers
 
 FIELD = re.compile(r"\d+|[^\W\d_]+")  # a run of digits, or of letters
 MOST_FIELDS = 8
-MOST_VISITS, LEAST_MEAN_RUN, REGULAR = 60, 1.8, 0.7  # of a counter; chance gives runs of 1.33
+MOST_TESTED = 8  # numeric features of each sort, since the neighbours are found anew without each
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(NamedTuple):
     column: str
     numbers: Array  # each row's group
-    how: str  # completes "rows that …"
+    rows_that: str  # completes "Rows that …"
     is_derived: bool = False  # so --group could not name it
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
+        """The number of groups."""
         return int(self.numbers.max() + 1)
+
+    @property
+    def advice(self) -> str:
+        if self.is_derived:
+            return "put the groups in a column, and name it with --group"
+        return f"give {flag('group', self.column)}"
 
 
 def whole_column(column: Column) -> Grouping:
-    """A row with an empty cell stands alone."""
-    numbers, is_empty = level_numbers(column), np.array(column.texts) == ""
-    numbers[is_empty] = len(numbers) + np.arange(is_empty.sum())
-    dense = np.unique(numbers, return_inverse=True)[1]
-    return Grouping(column.name, dense, f"share a value of {column.name!r}")
+    return Grouping(column.name, numbered(column.names), SubjectRule(column.name).rows_that)
 
 
 def _pieces(text: str) -> dict[tuple[int, int], str]:
@@ -45,39 +50,61 @@ def _pieces(text: str) -> dict[tuple[int, int], str]:
     return pieces | {(k, k + 1): text[slice(*spans[k])] for k in range(1, len(spans))}
 
 
-def id_parts(column: Column) -> Iterator[Grouping]:
-    """Such as 309 of 309_1, S01 of rec_S01_1, or 17 of 1702."""
-    texts = column.texts or []
-    pieces = [*map(_pieces, texts)]
-    parts = [
-        [own.get(key, text) for own, text in zip(pieces, texts, strict=True)]
-        for key in dict.fromkeys(k for own in pieces for k in own)
-    ]
-    if column.is_whole:
-        for base in (10, 100):
-            if 1 < len(np.unique(column.values % base)) < 0.8 * min(base, len(texts) / 4):
-                parts.append([f"{stem:.0f}" for stem in column.values // base])
-    seen = {by_first_row(np.array(texts)).tobytes()}
-    for part in parts:
-        numbers = by_first_row(np.array([own or f"\0{i}" for i, own in enumerate(part)]))
-        if numbers.tobytes() not in seen:
+def _id_parts(column: Column) -> Iterator[Grouping]:
+    """Such as S01 of rec_S01_1, or plate2 of plate2_A07."""
+    names, seen = column.names, {numbered(column.names).tobytes()}
+    by_row = [*map(_pieces, names)]
+    for key in dict.fromkeys(key for pieces in by_row for key in pieces):
+        parts = [pieces.get(key, name) for pieces, name in zip(by_row, names, strict=True)]
+        if (numbers := numbered(parts)).tobytes() not in seen:
             seen.add(numbers.tobytes())
-            how = f"share a part of {column.name!r} (such as {part[0]!r} in {texts[0]!r})"
+            how = f"share a part of {column.name!r} (such as {parts[0]!r} in {names[0]!r})"
             yield Grouping(column.name, numbers, how, is_derived=True)
 
 
-def counter_runs(column: Column) -> Iterator[Grouping]:
-    """Of a column that counts 1, 2, 3 and starts again, or cycles through some words."""
-    if column.missing_rows:
-        return
-    numbers = by_first_row(np.array(column.texts)) if column.stray else level_numbers(column)
-    steps = np.diff(numbers, prepend=MOST_VISITS)
-    starts = steps <= 0
-    if (
-        numbers.max() < MOST_VISITS
-        and len(numbers) >= LEAST_MEAN_RUN * starts.sum()
-        and np.mean(numbers[starts] == 0) >= REGULAR
-        and np.mean(steps[~starts] == 1) >= REGULAR
-    ):
-        how = f"are in one round of the counter {column.name!r}"
-        yield Grouping(column.name, starts.cumsum() - 1, how, is_derived=True)
+def _groupings(column: Column, is_feature: bool) -> Iterator[Grouping]:
+    yield whole_column(column)
+    if counts_rounds(column):
+        rule = SubjectRule(column.name, COUNTER)
+        yield Grouping(column.name, rule.groups(column), rule.rows_that, is_derived=True)
+    if column.stray and not is_feature:
+        yield from _id_parts(column)
+
+
+def _likeliest_codes(cohort: Cohort, neighbours: Neighbours) -> set[str]:
+    """The features of whole numbers that neighbours most often share, or that most often count."""
+    is_number = np.array([not feature.levels for feature in cohort.features])[cohort.owners]
+    columns = np.flatnonzero(is_number & ~(np.nan_to_num(cohort.values, neginf=0) % 1).any(axis=0))
+    values, rows, nearest = cohort.values[:, columns], neighbours.rows, neighbours.nearest(())
+    shared, by_chance = ((values[rows] == values[x]).mean(axis=0) for x in (nearest, nearest[::-1]))
+    counting = (values[1:] == values[:-1] + 1).mean(axis=0)
+    best = [*np.argsort(by_chance - shared)[:MOST_TESTED], *np.argsort(-counting)[:MOST_TESTED]]
+    return {cohort.names[place] for place in cohort.owners[columns[best]]}
+
+
+def alike_groupings(
+    columns: list[Column], cohort: Cohort, neighbours: Neighbours
+) -> list[Grouping]:
+    """Those whose rows are one another's nearest neighbours, the most clearly so first."""
+    features, codes = set(cohort.names), _likeliest_codes(cohort, neighbours)
+    codes |= {feature.name for feature in cohort.features if feature.levels}
+    candidates = [
+        (grouping, column)
+        for column in columns
+        if column.name in codes
+        or (column.name not in features and (column.stray or column.is_whole))
+        for grouping in _groupings(column, column.name in features)
+        if 1 < grouping.size < column.rows
+    ]
+    alike = []
+    for grouping, column in candidates:
+        # With the column among the features, its rows can only seem more alike than without it.
+        if neighbours.sharing(grouping.numbers).excess < LEAST_EXCESS:
+            continue
+        closeness = neighbours.sharing(grouping.numbers, without=[column.name])
+        if closeness.excess < LEAST_EXCESS or closeness.p_value >= LEVEL / len(candidates):
+            continue
+        is_plain_number = column.name in features and not (column.stray or grouping.is_derived)
+        if not (is_plain_number and neighbours.is_a_scale(level_numbers(column), column.name)):
+            alike.append((closeness.p_value, -closeness.lift, grouping))
+    return [grouping for *_, grouping in sorted(alike, key=lambda ranked: ranked[:2])]

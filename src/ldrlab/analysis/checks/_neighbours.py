@@ -1,16 +1,20 @@
 """Which rows are most alike, and whether a grouping or the file's order explains it."""
 
 from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
-from scipy.stats import rankdata
 
-from ldrlab.analysis.cohort import Cohort
-from ldrlab.core.linalg import Array
-from ldrlab.tables.filling import filled
+from ldrlab.analysis.data.cohort import Cohort
+from ldrlab.core.class_weights import class_means
+from ldrlab.core.linalg import Array, spreads
+from ldrlab.core.ranks import mid_ranks
+from ldrlab.preprocessing.detection import with_medians
 
+LEVEL = 0.001  # the chance with which a check's test may accuse a table that has no such fault
+LEAST_EXCESS = 0.2  # of neighbours that are mates, for a grouping to be worth a cross-validation
 MOST_ROWS = 1000  # whose nearest neighbour is sought; it may be any row of the table
 TIE_BREAK = 1e-3  # noise on ranks of variance 1. Without it a tie would go to the earliest row
 
@@ -19,7 +23,7 @@ class Closeness(NamedTuple):
     """How often a row's nearest neighbour is its mate, beside how often chance would have it so."""
 
     rows: int
-    found: float
+    observed: float
     expected: float
 
     @classmethod
@@ -30,71 +34,69 @@ class Closeness(NamedTuple):
     @property
     def excess(self) -> float:
         """0 for chance, and 1 if every neighbour is a mate."""
-        return (self.found - self.expected) / (self.rows - self.expected) if self.rows else 0
+        return (self.observed - self.expected) / (self.rows - self.expected) if self.rows else 0
 
     @property
     def lift(self) -> float:
-        return self.found / self.expected if self.rows else 1
+        return self.observed / self.expected if self.rows else 1
 
     @property
     def p_value(self) -> float:
         """Neighbours are often mutual, so two rows count as one trial."""
-        if self.found < 2:
+        if self.observed < 2:
             return 1
         return float(
-            bdtrc(int(self.found / 2) - 1, (self.rows + 1) // 2, self.expected / self.rows)
+            bdtrc(int(self.observed / 2) - 1, (self.rows + 1) // 2, self.expected / self.rows)
         )
 
 
 def standard_ranks(cohort: Cohort) -> Array:
     """Centred in each class, so that what is left is how rows differ from their own kind."""
-    ranks = rankdata(filled(cohort.values), axis=0)
-    ranks /= np.maximum(ranks.std(axis=0), 1e-9)
-    for own in (cohort.labels == i for i in range(len(cohort.classes))):
-        ranks[own] -= ranks[own].mean(axis=0)
+    ranks = mid_ranks(with_medians(cohort.values))
+    ranks /= spreads(ranks)
+    ranks -= class_means(ranks, cohort.labels)[cohort.labels]
     return ranks + TIE_BREAK * np.random.default_rng(0).standard_normal(ranks.shape)
 
 
 def squared_distances(some: Array, every: Array) -> Array:
     """Up to a constant for each of `some`, which changes no row's order of neighbours."""
-    some, every = some.astype(np.float32), every.astype(np.float32)
-    return (every**2).sum(axis=1) - 2 * some @ every.T
+    return np.vecdot(every, every) - 2 * some @ every.T
 
 
 class Neighbours:
     def __init__(self, cohort: Cohort) -> None:
         self._cohort, self.ranks = cohort, standard_ranks(cohort)
-        self._rows = np.random.default_rng(0).permutation(len(cohort.labels))[:MOST_ROWS]
-        self._nearest: dict[tuple[frozenset[str], bytes], Array] = {}
+        self.rows = np.random.default_rng(0).permutation(len(cohort.labels))[:MOST_ROWS]
+        self._nearest: dict[frozenset[str], Array] = {}
 
-    def nearest(self, without: Collection[str], apart: Array) -> Array:
-        """Each sampled row's, by the other features, among rows with another `apart` number."""
-        cohort = self._cohort
-        key = frozenset(without) & frozenset(cohort.names), apart.tobytes()
-        if key not in self._nearest:
-            is_used = np.array([name not in key[0] for name in cohort.names])[cohort.owners]
-            # With no feature left, noise picks the neighbours, and so nothing is found.
-            noise = np.random.default_rng(0).random((len(apart), 1))
-            ranks = self.ranks[:, is_used] if is_used.any() else noise
-            distances = squared_distances(ranks[self._rows], ranks)
-            distances[apart[self._rows, None] == apart] = np.inf
+    @cached_property
+    def _distances(self) -> Array:
+        distances, groups = (
+            squared_distances(self.ranks[self.rows], self.ranks),
+            self._cohort.groups,
+        )
+        distances[groups[self.rows, None] == groups] = np.inf  # these are kept together already
+        return distances
+
+    def nearest(self, without: Collection[str]) -> Array:
+        """Each sampled row's nearest neighbour in another group, by the other features."""
+        if (key := frozenset(without) & frozenset(self._cohort.names)) not in self._nearest:
+            left_out = self.ranks[:, self._cohort.columns_of(key)]
+            if left_out.shape == self.ranks.shape:  # then chance picks them, and nothing is found
+                noise = np.random.default_rng(0).random(self._distances.shape)
+                distances = np.where(np.isinf(self._distances), np.inf, noise)
+            else:
+                distances = self._distances - squared_distances(left_out[self.rows], left_out)
             self._nearest[key] = distances.argmin(axis=1)
         return self._nearest[key]
 
-    def sharing(
-        self,
-        numbers: Array,
-        without: Collection[str] = (),
-        apart: Array | None = None,
-        step: int = 0,
-    ) -> Closeness:
+    def sharing(self, numbers: Array, without: Collection[str] = (), step: int = 0) -> Closeness:
         """Whether neighbours share their number; or with a `step`, have numbers that far apart.
 
         Chance is reckoned within the neighbour's class, so a mere tie to the label finds nothing.
         """
-        labels, rows = self._cohort.labels, self._rows
-        apart = self._cohort.groups if apart is None else apart
-        nearest = self.nearest(without, apart)
+        labels, rows, apart = self._cohort.labels, self.rows, self._cohort.groups
+        nearest = self.nearest(without)
         of_class = labels[nearest]
         cells = np.zeros((numbers.max() + 1 + step, len(self._cohort.classes)))
         np.add.at(cells, (numbers, labels), 1)

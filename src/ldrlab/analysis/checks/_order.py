@@ -4,25 +4,27 @@ import itertools
 
 import numpy as np
 
-from ldrlab.analysis.checks._neighbours import MOST_ROWS, Closeness, squared_distances
-from ldrlab.analysis.cohort import Cohort
+from ldrlab.analysis.checks._neighbours import LEVEL, MOST_ROWS, Closeness, squared_distances
+from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.core.linalg import Array
-from ldrlab.tables.filling import filled
+from ldrlab.preprocessing.detection import with_medians
 
 WINDOWS = (1, 2, 6, 20, 60)  # how many places apart two rows of one subject may be
 TREND_DEGREE, ROWS_PER_TERM = 3, 8
 SORTED_SHARE = 0.9  # of the steps from row to row, that go one way
+# Sorting puts like rows side by side too, so a sorted table needs a greater excess of neighbours.
+LEAST_EXCESS_BY_SORTED_STEPS = {0: 0.15, 1: 0.3, 5: 0.7}
 STRETCHES = 5  # of each class
 REACH = 3  # rows on each side of a cut, whose likeness says whether it parts a subject
 
 
-def sorted_steps(cohort: Cohort) -> int:
+def _sorted_steps(cohort: Cohort) -> int:
     """How many distinct steps the feature has by which the classes' rows are sorted; 0 for none.
 
     A few steps may go the other way, as they do where a table was sorted within blocks.
     """
     order = np.argsort(cohort.labels, kind="stable")
-    steps = np.diff(filled(cohort.values)[order], axis=0)[np.diff(cohort.labels[order]) == 0]
+    steps = np.diff(with_medians(cohort.values)[order], axis=0)[np.diff(cohort.labels[order]) == 0]
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     most = np.maximum(rises, falls)
     return int(np.max(most, where=most >= SORTED_SHARE * (rises + falls), initial=0))
@@ -48,33 +50,33 @@ def _detrended(ranks: Array, values: Array) -> Array:
     return ranks - basis @ (basis.T @ ranks)
 
 
-def adjacency(cohort: Cohort, ranks: Array) -> Closeness:
+def _adjacency(cohort: Cohort, ranks: Array) -> Closeness:
     """How often a row's nearest neighbour in its class is also near it in the file."""
     rng, m = np.random.default_rng(0), len(cohort.classes)
     gaps, places, sizes = [], [], []
-    for own in (np.flatnonzero(cohort.labels == i) for i in range(m)):
-        _, firsts = np.unique(cohort.groups[own], return_index=True)
-        own = own[np.sort(firsts)]  # copies are kept together already
-        residuals = _detrended(ranks[own], cohort.values[own])
-        if len(own) < ROWS_PER_TERM or not residuals.size:
+    for members in (np.flatnonzero(cohort.labels == i) for i in range(m)):
+        _, firsts = np.unique(cohort.groups[members], return_index=True)
+        members = members[np.sort(firsts)]  # copies are kept together already
+        residuals = _detrended(ranks[members], cohort.values[members])
+        if len(members) < ROWS_PER_TERM or not residuals.size:
             continue
-        some = rng.permutation(len(own))[: MOST_ROWS // m]
+        some = rng.permutation(len(members))[: MOST_ROWS // m]
         distances = squared_distances(residuals[some], residuals)
         distances[np.arange(len(some)), some] = np.inf
         gaps.append(np.abs(distances.argmin(axis=1) - some))
         places.append(some)
-        sizes.append(np.full(len(some), len(own)))
+        sizes.append(np.full(len(some), len(members)))
     if not gaps:
         return Closeness(0, 0, 0)
     gap, place, size = map(np.concatenate, (gaps, places, sizes))
-    found = [
+    by_window = [
         Closeness.of(
             gap <= w, (np.minimum(place, w) + np.minimum(size - 1 - place, w)) / (size - 1)
         )
         for w in WINDOWS
         if w <= max(2, np.median(size) / 10)
     ]
-    return max(found, key=lambda own: own.excess)
+    return max(by_window, key=lambda closeness: closeness.excess)
 
 
 def _cuts(ranks: Array) -> list[int]:
@@ -90,10 +92,18 @@ def _cuts(ranks: Array) -> list[int]:
     return [a + int(jumps[a:b].argmax()) for a, b in itertools.pairwise(edges) if b > a]
 
 
-def stretches(cohort: Cohort, ranks: Array) -> Array:
-    """A number for each row, which the first fifth of every class shares, and so on."""
+def alike_stretches(cohort: Cohort, ranks: Array) -> Array | None:
+    """If neighbours in the file are alike: a number for each row, which the first fifth of every
+    class shares, and so on.
+    """
+    closeness = _adjacency(cohort, ranks)
+    if closeness.p_value >= LEVEL:
+        return None
+    steps = _sorted_steps(cohort)
+    if any(steps >= n and closeness.excess < x for n, x in LEAST_EXCESS_BY_SORTED_STEPS.items()):
+        return None
     numbers = np.empty_like(cohort.labels)
     for i in range(len(cohort.classes)):
-        own = np.flatnonzero(cohort.labels == i)
-        numbers[own] = np.searchsorted(_cuts(ranks[own]), range(len(own)), "right")
+        members = np.flatnonzero(cohort.labels == i)
+        numbers[members] = np.searchsorted(_cuts(ranks[members]), range(len(members)), "right")
     return np.unique(numbers, return_inverse=True)[1]

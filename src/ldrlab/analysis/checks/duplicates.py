@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 
-from ldrlab.analysis.checks._suspicion import Suspicion
-from ldrlab.analysis.cohort import Cohort
-from ldrlab.analysis.options import Options
-from ldrlab.tables.labelled import Table
+from ldrlab.analysis.checks._context import Context, Suspicion
 
-PASSED = "Few rows, if any, are exact copies of others."
+KIND = "other"
+LOOKS_FOR = "many rows that are exact copies of others"
 MOST_COPIES = 0.05  # of the rows; a few are usual where values are rounded
 
 
-def check(table: Table, cohort: Cohort, options: Options) -> Iterator[Suspicion]:
-    if cohort.copies > MOST_COPIES * len(cohort.labels):
+def check(context: Context) -> Iterator[Suspicion]:
+    cohort, id_column = context.cohort, context.schema.id_column
+    if cohort.copy_count > MOST_COPIES * len(cohort.labels):
+        advice = "delete them if they are there by mistake"
+        if id_column:
+            advice = f"see whether {id_column!r} shows them to be different samples"
         yield Suspicion.plain(
-            "other",
             [],
-            f"{cohort.copies:,} of the rows are exact duplicates of others. Duplicates stay on one "
-            "side of each split, so they do not lower the error, but they count more than once in "
-            "it; delete them if they are there by mistake.",
+            f"{cohort.copy_count:,} of the rows are exact duplicates of others. Duplicates stay on "
+            "one side of each split, so they do not lower the error, but they count more than once "
+            f"in it; {advice}.",
         )

@@ -1,38 +1,27 @@
-"""Columns that are nearly empty, in which a model would see little but the filled-in values."""
+"""Columns that are nearly empty, in which a model would see little but imputed values."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ldrlab.analysis.checks._suspicion import Suspicion
-from ldrlab.analysis.cohort import Cohort
-from ldrlab.analysis.options import Options
+from ldrlab.analysis.checks._context import Context, Suspicion
+from ldrlab.analysis.data.schema import MOSTLY_MISSING
 from ldrlab.errors import listed
 from ldrlab.tables.features import MOST_MISSING
-from ldrlab.tables.labelled import Table
 
-PASSED = "No feature is nearly empty."
+KIND = "mostly_missing"
+LOOKS_FOR = "features that are nearly empty"
 
 
-def check(table: Table, cohort: Cohort, options: Options) -> Iterator[Suspicion]:
-    gaps, rows = np.isnan(cohort.values).sum(axis=0), len(cohort.labels)
-    missing = {
-        cohort.features[cohort.owners[j]].name: gaps[j]
-        for j in np.flatnonzero(gaps > MOST_MISSING * rows)
-    }
-    if not (names := list(missing)):
-        return
-    if len(names) == 1:
-        what = f"Column {names[0]!r} is missing in {missing[names[0]]:,} of {rows:,} rows"
-    else:
-        what = (
-            f"Each of the columns {listed(names)} is missing in over {MOST_MISSING:.0%} of the rows"
-        )
-    if options.features:
-        text = (
-            f"{what}, so it is mostly filled-in medians. It is used, because --features names it."
-        )
-        yield Suspicion.plain("mostly_missing", names, text)
-    else:
-        text = f"{what}, too many to fill in, and is left out. Listing it with --features keeps it."
-        yield Suspicion.plain("mostly_missing", names, text, leave_out=names)
+def _subject(names: list[str]) -> str:
+    return f"{'Each of the columns' if names[1:] else 'Column'} {listed(names)} {MOSTLY_MISSING}"
+
+
+def check(context: Context) -> Iterator[Suspicion]:
+    if names := [spec.column for spec in context.schema.columns if spec.reason == MOSTLY_MISSING]:
+        text = "too many to impute, and is left out. Listing it with --features keeps it."
+        yield Suspicion.plain(names, f"{_subject(names)}, {text}")
+    is_sparse = context.cohort.is_missing.mean(axis=0) > MOST_MISSING
+    if names := [context.cohort.names[place] for place in np.flatnonzero(is_sparse)]:
+        text = "so it is mostly imputed values. It is used, because a flag names it."
+        yield Suspicion.plain(names, f"{_subject(names)}, {text}")

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from ldrlab.analysis.checks._suspicion import Suspicion
-from ldrlab.analysis.cohort import Cohort
-from ldrlab.analysis.options import Options
-from ldrlab.tables.labelled import Table
+from ldrlab.analysis.checks._context import Context, Suspicion
 
-PASSED = "No feature counts up with the rows like an ID."
+KIND = "other"
+LOOKS_FOR = "a feature that counts up with the rows, like an ID"
 
 
-def check(table: Table, cohort: Cohort, options: Options) -> Iterator[Suspicion]:
-    for name in cohort.names:
-        if text := table.columns[name].rising_warning():
-            yield Suspicion.plain("other", [name], text)
+def check(context: Context) -> Iterator[Suspicion]:
+    cohort = context.cohort
+    for place in cohort.owners[(cohort.values[1:] > cohort.values[:-1]).all(axis=0)]:
+        if text := context.columns[cohort.names[place]].rising_warning():
+            yield Suspicion.plain([cohort.names[place]], text)

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 
-from ldrlab.analysis.checks._suspicion import Suspicion, flag
-from ldrlab.analysis.cohort import Cohort
-from ldrlab.analysis.options import Options
-from ldrlab.errors import listed
+from ldrlab.analysis.checks._context import Context, Suspicion
+from ldrlab.errors import flag, listed
 from ldrlab.tables.features import NO_LEVEL
-from ldrlab.tables.labelled import Table
 
-PASSED = "No class is named like a missing value."
+KIND = "other"
+LOOKS_FOR = "a class that is named like a missing value"
 
 
-def check(table: Table, cohort: Cohort, options: Options) -> Iterator[Suspicion]:
+def check(context: Context) -> Iterator[Suspicion]:
+    cohort = context.cohort
     if odd := [name for name in cohort.classes if name.lower() in NO_LEVEL]:
         yield Suspicion.plain(
-            "other",
-            [options.label],
+            [context.options.label],
             f"The label {listed(odd)} is taken as a class. If it means unknown, the error is too "
             f"high; {flag('missing', *odd)} leaves those rows out.",
         )

@@ -11,10 +11,10 @@ from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, row_moments
 from ldrlab.errors import InputError, suggestion
 from ldrlab.parameters import check_class_sizes, split_moments
+from ldrlab.preprocessing.detection import with_medians
 from ldrlab.study.settings.population_file import Dataset, RowCounts
 from ldrlab.tables.columns import Column, check_numbers, stack
 from ldrlab.tables.features import Feature, levels_of
-from ldrlab.tables.filling import filled
 from ldrlab.tables.labelled import Table, open_labelled, read_table
 from ldrlab.tables.reading import naming
 
@@ -82,7 +82,7 @@ def _moments(values: Array, labels: Array, dataset: Dataset) -> Moments:
     counts, classes = np.bincount(labels, minlength=len(dataset.classes)), dataset.classes
     if dataset.recipe.why_no_truth:
         check_class_sizes(counts, classes, 3, "training on some and testing on others")
-        return row_moments(filled(values[:, : dataset.recipe.keep]), labels, dataset.priors)
+        return row_moments(with_medians(values[:, : dataset.recipe.keep]), labels, dataset.priors)
     if dataset.evaluation != "rows":
         why = f"a covariance of {values.shape[1]} features, unlike `evaluation: rows`,"
         check_class_sizes(counts, classes, values.shape[1] + 1, why)

@@ -9,14 +9,15 @@ import numpy as np
 from ldrlab import limits
 from ldrlab.errors import InputError, counted, listed
 from ldrlab.parameters import check_class_sizes, split_moments
+from ldrlab.preprocessing.detection import with_medians
+from ldrlab.tables.column_names import names_subjects
 from ldrlab.tables.columns import Column, censored_notes, check_numbers, stack
-from ldrlab.tables.features import GROUP_NAME, MOST_MISSING, Feature, feature_of, is_grouping
-from ldrlab.tables.filling import filled
+from ldrlab.tables.features import MOST_MISSING, Feature, feature_of, level_numbers
 from ldrlab.tables.labelled import RowError, Table, open_labelled, read_table
 from ldrlab.tables.reading import Reading
 
 UNASKED = "not asked for"
-GROUPING = "looks like a grouping (--features would keep it)"
+GROUPING = "names subjects (--features would keep it)"
 KEPT = 50  # features of a wide table, in each training sample
 
 
@@ -39,12 +40,12 @@ class Survey:
 
     @property
     def categories(self) -> dict[str, list[str]]:
-        return {own.name: list(own.levels) for own in self.features if own.levels}
+        return {feature.name: list(feature.levels) for feature in self.features if feature.levels}
 
     @property
     def columns(self) -> int:
         """With categories coded."""
-        return sum(max(1, len(own.levels) - 1) for own in self.features)
+        return sum(max(1, len(feature.levels) - 1) for feature in self.features)
 
     @property
     def keep(self) -> int | None:
@@ -59,29 +60,35 @@ def _read(file: Path, label: str, wishes: Wishes) -> Table:
         return read_table(raw, label, list(dict.fromkeys(wishes.classes)) or None, {}, with_text)
 
     table = read(())
-    wordy = {name for name, own in table.columns.items() if own.stray or own.is_category}
-    wordy |= {name for name, own in table.columns.items() if not own.measured_rows}
+    wordy = {name for name, x in table.columns.items() if x.stray or x.is_category}
+    wordy |= {name for name, column in table.columns.items() if not column.measured_rows}
     return read(wordy) if wordy else table
 
 
-def _feature(column: Column, table: Table, is_asked_for: bool) -> Feature | str:
+def _repeats_subjects(column: Column) -> bool:
+    if not (names_subjects(column.name) and (column.stray or column.is_whole)):
+        return False
+    return bool(2 < level_numbers(column).max() + 1 < column.rows)
+
+
+def _feature(column: Column, is_asked_for: bool) -> Feature | str:
     """Or why it is none."""
-    if not is_asked_for and is_grouping(column, table.labels):
+    if not is_asked_for and _repeats_subjects(column):
         return GROUPING
     column.check_readable()
     try:
-        found = feature_of(column, is_asked_for)
+        verdict = feature_of(column, is_asked_for)
     except InputError as error:
         raise RowError(str(error)) from None
     is_nearly_empty = column.missing_rows > MOST_MISSING * column.rows
-    if isinstance(found, Feature) and is_nearly_empty and not is_asked_for:
+    if isinstance(verdict, Feature) and is_nearly_empty and not is_asked_for:
         return f"is missing in over {MOST_MISSING:.0%} of the rows"
-    return found
+    return verdict
 
 
 def _redundant(columns: list[Column], table: Table) -> dict[str, str]:
     """The measurements that would make a class's covariance singular in every sample."""
-    values, m = filled(stack(columns, len(table.labels))), len(table.classes)
+    values, m = with_medians(stack(columns, len(table.labels))), len(table.classes)
     _, faults = split_moments(values, table.labels, table.classes, np.full(m, 1 / m))
     return {columns[j].name: fault for j, fault in faults.items()}
 
@@ -97,7 +104,9 @@ def _has_gaps(feature: Feature, column: Column) -> bool:
 def _notes(survey: Survey, reasons: dict[str, str]) -> list[str]:
     notes = []
     if survey.has_gaps:
-        notes.append("Missing values are filled within each training sample, with its medians.")
+        notes.append(
+            "Missing values are imputed within each training sample, from its other values."
+        )
     if survey.categories:
         notes.append(f"Coded the categories of {listed([*survey.categories])} as indicators.")
     if survey.keep:
@@ -107,39 +116,40 @@ def _notes(survey: Survey, reasons: dict[str, str]) -> list[str]:
             "population file sets that number."
         )
     for name in (name for name, reason in reasons.items() if reason == GROUPING):
-        if GROUP_NAME.fullmatch(name):
-            notes.append(
-                f"Warning: rows that share {name!r} may be of one subject. A study takes rows as "
-                "independent, so its errors would be too low; `ldrlab compare` keeps them together."
-            )
+        notes.append(
+            f"Warning: rows that share {name!r} may be of one subject. A study takes rows as "
+            "independent, so its errors would be too low; `ldrlab compare` keeps them together."
+        )
     return notes
 
 
 def survey(file: Path, label: str, wishes: Wishes) -> Survey:
     table, asked = _read(file, label, wishes), set(wishes.features)
     unasked = dict.fromkeys(table.unasked(wishes.features, wishes.exclude), UNASKED)
-    found = {
-        name: unasked.get(name) or _feature(column, table, name in asked)
+    verdicts = {
+        name: unasked.get(name) or _feature(column, name in asked)
         for name, column in table.columns.items()
     }
-    features = [own for own in found.values() if isinstance(own, Feature)]
-    gappy = {own.name for own in features if _has_gaps(own, table.columns[own.name])}
-    numeric = [table.columns[own.name] for own in features if not own.levels]
+    features = [feature for feature in verdicts.values() if isinstance(feature, Feature)]
+    gappy = {
+        feature.name for feature in features if _has_gaps(feature, table.columns[feature.name])
+    }
+    numeric = [table.columns[feature.name] for feature in features if not feature.levels]
     check_numbers(numeric, table.delimiter, wishes.reading.decimal)
     warnings = filter(None, (column.rising_warning() for column in numeric))
     notes = [*table.notes, *censored_notes(numeric), *(f"Warning: {text}" for text in warnings)]
     counts = np.bincount(table.labels)
     try:
         if 0 < len(numeric) <= limits.FEATURES:
-            found |= _redundant(numeric, table)
+            verdicts |= _redundant(numeric, table)
         else:
             check_class_sizes(counts, table.classes, 3, "training on some and testing on others")
     except InputError as error:
         raise InputError(f"{error}. Choose other --classes") from None
-    reasons = {name: own for name, own in found.items() if isinstance(own, str)}
+    reasons = {name: why for name, why in verdicts.items() if isinstance(why, str)}
     left_out = [f"column {name!r} {why}" for name, why in reasons.items() if why != UNASKED]
     left_out += [f"{listed([*unasked], 30)} ({UNASKED})"] if unasked else []
-    if not (features := [own for own in features if own.name not in reasons]):
+    if not (features := [feature for feature in features if feature.name not in reasons]):
         raise InputError(f"has no usable feature: {'; '.join(left_out[:5]) or 'only the label'}")
     if len(left_out) > 12:
         left_out[10:] = [f"{counted(len(left_out) - 10, 'more column')}, for such reasons"]

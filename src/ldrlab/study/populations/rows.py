@@ -8,7 +8,12 @@ from ldrlab.core.row_error import held_out_error
 from ldrlab.core.rule import Rule, after_projection
 from ldrlab.errors import InputError
 from ldrlab.study.populations import Draws, Population
-from ldrlab.study.populations._prepared import as_seen, best_columns, training_part
+from ldrlab.study.populations._prepared import (
+    best_columns,
+    prepared_test_rows,
+    prepared_training_rows,
+    training_part,
+)
 from ldrlab.study.populations._tested import tested_errors
 
 MOST_TEST_ROWS = 5000  # per class, for a classifier that is no quadratic rule
@@ -33,23 +38,19 @@ def draw(population: Population, sizes: Array, count: int, rng: np.random.Genera
     for split in splits:
         split[:] = np.concatenate([_training_set(*c, population.copies, rng) for c in classes])
     if keep := population.recipe.keep:
-        kept = [best_columns(population.values[own], row_labels(sizes), keep) for own in splits]
+        kept = [best_columns(population.values[x], row_labels(sizes), keep) for x in splits]
         splits = np.hstack([splits, np.array(kept, dtype=np.int32)])
 
     def samples(numbers: Array) -> Array:
         if not _is_prepared(population):
             return population.values[splits[numbers]]
-        return np.array([_training_rows(population, split) for split in splits[numbers]])
+        return np.array([prepared_training_rows(population, split) for split in splits[numbers]])
 
     return Draws(sample_moments(samples, count, sizes, population.truth), splits)
 
 
 def _is_prepared(population: Population) -> bool:
     return bool(population.recipe.fill or population.recipe.keep)
-
-
-def _training_rows(population: Population, split: Array) -> Array:
-    return as_seen(population, split, [training_part(population, split)])[0]
 
 
 def _unseen(population: Population, split: Array) -> list[Array]:
@@ -66,14 +67,14 @@ def _seen(population: Population, splits: Array) -> tuple[Array, Array]:
 
 
 def training_rows(population: Population, draws: Draws, i: int, rng: np.random.Generator) -> Array:
-    return _training_rows(population, draws.splits[i])
+    return prepared_training_rows(population, draws.splits[i])
 
 
 def test_rows(
     population: Population, draws: Draws, i: int, rng: np.random.Generator
 ) -> list[Array]:
     some = [rng.permutation(rows)[:MOST_TEST_ROWS] for rows in _unseen(population, draws.splits[i])]
-    return as_seen(population, draws.splits[i], some)
+    return prepared_test_rows(population, draws.splits[i], some)
 
 
 def errors(
@@ -84,7 +85,10 @@ def errors(
     rng: np.random.Generator,
 ) -> Array:
     if _is_prepared(population):
-        tests = (as_seen(population, split, _unseen(population, split)) for split in draws.splits)
+        tests = (
+            prepared_test_rows(population, split, _unseen(population, split))
+            for split in draws.splits
+        )
         return tested_errors(rule, directions, tests, population.truth.priors)
     rule = rule if directions is None else after_projection(rule, directions)
     seen, priors = _seen(population, draws.splits), population.truth.priors

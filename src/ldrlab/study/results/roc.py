@@ -9,8 +9,8 @@ from ldrlab.core.bayes import class_points, true_scores
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments
 from ldrlab.core.roc import normal_roc_area, roc_area, roc_curve
+from ldrlab.preprocessing.detection import with_medians
 from ldrlab.study.populations import Population
-from ldrlab.tables.filling import filled
 
 CURVE_POINTS = 201
 
@@ -23,7 +23,7 @@ def feature_areas(population: Population) -> Iterator[list[object]]:
     if data is not None:
         members = population.members
         for part in ("values", "other_values"):
-            for x in filled(data[part]).T:
+            for x in with_medians(data[part]).T:
                 areas.append([roc_area(x[members[i]], x[members[j]]) for i, j in pairs])
     else:
         variances = np.einsum("mii->im", population.truth.covariances[0])

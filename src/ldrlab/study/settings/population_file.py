@@ -18,7 +18,6 @@ from ldrlab.study.settings.matrices import read_covariance, read_vector
 from ldrlab.study.settings.names import read_label
 from ldrlab.study.settings.sweep import at_point
 from ldrlab.study.settings.yamlfile import Node, read_yaml
-from ldrlab.tables.features import MOST_LEVELS
 from ldrlab.tables.reading import Reading
 
 SOURCES = ("classes", "sampler", "dataset")
@@ -156,7 +155,7 @@ def _sampled_classes(root: Node, name: str) -> SampledClasses:
 def _prepared(dataset: Dataset, fields: dict[str, Node]) -> Dataset:
     """With what each training sample is to do about categories, gaps and too many features."""
     given = fields["categories"].entries() if "categories" in fields else {}
-    categories = {name: levels.texts(MOST_LEVELS) for name, levels in given.items()}
+    categories = {name: levels.texts(limits.LEVELS) for name, levels in given.items()}
     for name in categories:
         if name not in dataset.features or len(categories[name]) < 2:
             given[name].fail("a category must be among the features, and have two levels or more")

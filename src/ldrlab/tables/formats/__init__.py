@@ -1,27 +1,41 @@
 """The kinds of data file, one per file. Each gives its rows as lists of text."""
 
+import codecs
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 
 from ldrlab import limits
 from ldrlab.errors import InputError
-from ldrlab.tables.formats import arff, delimited, frame, orange, parquet, statistical, workbook
-from ldrlab.tables.formats._records import Records, spelt
+from ldrlab.tables.formats import frame, statistical
+from ldrlab.tables.formats._records import Records, open_bytes, spelt
 from ldrlab.tables.reading import Reading
 
-__all__ = ["Records", "Source", "read_records", "spelt"]
+__all__ = ["Records", "Source", "is_delimited", "read_records", "spelt"]
 
 Source = Path | pd.DataFrame
-TEXT_FORMATS = {".arff": arff, ".tab": orange}  # any other is delimited; each may be gzipped
+# Each suffix's module. Any other file is delimited text, and text may be gzipped.
+TEXT_FORMATS = {".arff": "arff", ".tab": "orange"}
 BINARY_FORMATS = {
-    ".xlsx": workbook,
-    ".xlsm": workbook,
-    ".sav": statistical,
-    ".zsav": statistical,
-    ".dta": statistical,
-    ".parquet": parquet,
+    ".xlsx": "workbook",
+    ".xlsm": "workbook",
+    ".parquet": "parquet",
+    **dict.fromkeys(statistical.READERS, "statistical"),
 }
+UNREADABLE = {
+    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "a kind of workbook"),
+    **dict.fromkeys([".rda", ".rdata", ".rds"], "a binary file of R's"),
+    **dict.fromkeys([".mat", ".h5", ".h5ad", ".npy", ".npz", ".pkl", ".feather"], "a binary file"),
+}
+UNICODE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def _is_binary(file: Path) -> bool:
+    """Text has no zero bytes, unless it is UTF-16, which starts with a mark."""
+    with open_bytes(file) as content:
+        start = content.read(4096)
+    return b"\0" in start and not start.startswith(UNICODE_MARKS)
 
 
 def read_records(source: Source, reading: Reading, most: limits.TableSize) -> list[Records]:
@@ -32,11 +46,21 @@ def read_records(source: Source, reading: Reading, most: limits.TableSize) -> li
         raise InputError(f"is larger than the limit of {limits.DATA_FILE_BYTES:,} bytes")
     name = source.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in (".xls", ".ods"):
-        raise InputError("is a kind of workbook that ldrlab cannot read; save it as .xlsx or CSV")
+    if kind := UNREADABLE.get(suffix):
+        raise InputError(f"is {kind} ({suffix}) that ldrlab cannot read; save it as .xlsx or CSV")
     if name.endswith(".gz") and suffix in BINARY_FORMATS:
         raise InputError(f"is a gzipped {suffix} file; unpack it first")
-    module = (TEXT_FORMATS | BINARY_FORMATS).get(suffix, delimited)
-    if reading.sheet and module is not workbook:
+    module = (TEXT_FORMATS | BINARY_FORMATS).get(suffix, "delimited")
+    if reading.sheet and module != "workbook":
         raise InputError("has no sheets, so leave out --sheet")
-    return module.read(source, reading, most)
+    if suffix not in BINARY_FORMATS and not reading.encoding and _is_binary(source):
+        raise InputError(
+            "is a binary file that ldrlab cannot read; save it as .xlsx or CSV. "
+            "If it is text after all, name its encoding with --encoding, such as utf-16-le"
+        )
+    return import_module(f"{__name__}.{module}").read(source, reading, most)
+
+
+def is_delimited(file: Path) -> bool:
+    """Whether its numbers are text as a person or a spreadsheet wrote them."""
+    return Path(file.name.lower().removesuffix(".gz")).suffix not in TEXT_FORMATS | BINARY_FORMATS

@@ -1,46 +1,92 @@
-"""Weka's ARFF, through liac-arff."""
+"""Weka's ARFF, dense or sparse. Values are parted by commas, tabs or spaces."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ldrlab import limits
-from ldrlab.tables.formats._records import Records, count_lines, expecting, open_text, spelt
+from ldrlab.errors import InputError
+from ldrlab.tables.formats._records import Records, count_lines, open_text
 from ldrlab.tables.reading import Reading
 
-# liac-arff has no weights and no dates, and it cuts the fraction off an `integer`.
-WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}\s*$")
-NAME = r"""(?i)^(\s*@attribute\s+(?:"[^"]*"|'(?:[^'\\]|\\.)*'|[^\s{]+))"""
-REWRITES = {
-    re.compile(rf"{NAME}\s+date\b.*"): r"\1 string",
-    re.compile(rf"{NAME}\s+(integer|real|numeric)\b.*"): r"\1 numeric",
-    re.compile(rf"{NAME}\s*(\{{.*\}}).*"): r"\1 \2",
-    re.compile(r"(?i)^\s*(@attribute)\s+"): r"\1 ",
-    re.compile(r"(?i)^\s*@relation\b.*"): "@relation table",
-}
+# No pattern here can backtrack, so none hangs on a long list of values.
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+WORD = re.compile(rf"{QUOTED}|[^\s,]++")
+PHRASE = re.compile(rf"{QUOTED}|[^\s,][^\t,]*+")  # a bare value may hold spaces, as New York does
+QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])({QUOTED})|(?<![^\s,}}'\"])%.*")
+ATTRIBUTE = re.compile(rf"(?i)@attribute\s++({QUOTED}|[^\s{{]++)\s*+(.++)")
+WEIGHT = re.compile(r"[,\s]\{\s*+[\d.eE+-]++\s*+\}$")
+ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+NUMBERS, TEXTS = ("numeric", "real", "integer"), ("string", "date")
 
 
-def _plain(line: str) -> str:
-    if not line.lstrip().startswith("@"):
-        return re.sub(r"\s+,", ",", line) if "'" not in line and '"' not in line else line
-    for pattern, replacement in REWRITES.items():
-        line = pattern.sub(replacement, line)
-    return line
+def _damaged(line: int, problem: str) -> InputError:
+    return InputError(f"is damaged, or no ARFF file: line {line} {problem}")
+
+
+def _text(token: str) -> str:
+    if token[0] not in "'\"":
+        return "" if token.strip() == "?" else token.strip()
+    return re.sub(r"\\(.)", lambda escape: ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def _lines(file: Path, reading: Reading) -> Iterator[tuple[int, str]]:
+    """Those that hold more than a comment, with their numbers."""
+    with open_text(file, reading) as text:
+        for number, line in enumerate(text, 1):
+            if "%" in line:
+                line = QUOTED_OR_COMMENT.sub(lambda match: match[1] or "", line)
+            if line := line.strip():
+                yield number, line
+
+
+def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[str, list[str] | None]]:
+    """Each one's name, and its levels if it is nominal. It reads `lines` up to the data."""
+    for number, line in lines:
+        if line.lower().startswith("@data"):
+            return
+        if line.lower().startswith("@relation"):
+            continue
+        if not (attribute := ATTRIBUTE.match(line)):
+            raise _damaged(number, "is no @attribute")
+        name, kind = _text(attribute[1]), attribute[2]
+        if kind.startswith("{"):
+            listed = kind[1:].rpartition("}")[0]
+            yield name, [*map(_text, (PHRASE if "," in listed else WORD).findall(listed))]
+        elif kind.lower().startswith((*NUMBERS, *TEXTS)):
+            yield name, None
+        else:
+            raise _damaged(number, f"has the type {kind[:40]!r}, which ldrlab cannot read")
+    raise InputError("is damaged, or no ARFF file: it has no @data")
+
+
+def _row(number: int, line: str, zeros: list[str]) -> list[str]:
+    """`zeros` are what a sparse row leaves out."""
+    if line.startswith("{"):
+        row, tokens = zeros.copy(), WORD.findall(line[1:].removesuffix("}"))
+        try:
+            for place, token in zip(tokens[::2], tokens[1::2], strict=True):
+                row[int(place)] = _text(token)
+        except (ValueError, IndexError):
+            raise _damaged(number, "is no sparse row") from None
+        return row
+    for pattern in (PHRASE, WORD):
+        if len(tokens := pattern.findall(line)) == len(zeros):
+            return [*map(_text, tokens)]
+    raise _damaged(number, f"does not have {len(zeros)} values")
 
 
 def read(file: Path, reading: Reading, most: limits.TableSize) -> list[Records]:
-    import arff
-
     count_lines(file, reading)
-    with open_text(file, reading) as text:
-        lines = [_plain(line.rstrip()) for line in text]
-    unweighted = [WEIGHT.sub("", line) for line in lines]
-    with expecting("ARFF file"):
-        content = arff.load(unweighted, return_type=arff.DENSE_GEN)
-        names = [name for name, _ in content["attributes"]]
-        rows = [names]
-        for row in content["data"]:
-            rows.append([*map(spelt, row)])
-            most.check_values(len(rows) - 1, len(names))  # sparse rows can stand for many values
-    nominal = frozenset(name for name, kind in content["attributes"] if isinstance(kind, list))
-    notes = () if unweighted == lines else ("Ignored the rows' weights: each row counts once.",)
+    lines = _lines(file, reading)
+    attributes, has_weights = list(_attributes(lines)), False
+    rows = [[name for name, _ in attributes]]
+    zeros = [levels[0] if levels else "0" for _, levels in attributes]
+    for number, line in lines:
+        most.check_values(len(rows), len(zeros))  # sparse rows can stand for many values
+        line, weights = WEIGHT.subn("", line)
+        has_weights |= bool(weights)
+        rows.append(_row(number, line.rstrip(", \t"), zeros))
+    nominal = {name: frozenset(levels) for name, levels in attributes if levels is not None}
+    notes = ("Ignored the rows' weights: each row counts once.",) if has_weights else ()
     return [Records(lambda: rows, len(rows), is_typed=True, categories=nominal, notes=notes)]

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from ldrlab import limits
@@ -11,16 +11,19 @@ from ldrlab.tables.formats._records import Records, count_lines, open_text
 from ldrlab.tables.reading import Reading
 
 DELIMITERS = ",;\t| "
+CHECKED_LINES = 50
 END = "\x1e"  # a line added after the last, which a quotation mark that is open would swallow
 
 
-def split_lines(file: Path, delimiter: str, reading: Reading) -> Iterator[list[str]]:
+def split_lines(
+    file: Path, delimiter: str, reading: Reading, skips_spaces: bool = True
+) -> Iterator[list[str]]:
     # While a wrong delimiter is tried, a whole line is one field.
     csv.field_size_limit(max(csv.field_size_limit(), limits.DATA_FILE_BYTES))
     with open_text(file, reading) as lines:
         first = lines.readline().removeprefix("\ufeff")
         records = csv.reader(
-            chain([first], lines, [END]), delimiter=delimiter, skipinitialspace=True
+            chain([first], lines, [END]), delimiter=delimiter, skipinitialspace=skips_spaces
         )
         for row, record in enumerate(records, 1):
             if record == [END]:
@@ -30,6 +33,23 @@ def split_lines(file: Path, delimiter: str, reading: Reading) -> Iterator[list[s
             yield record
 
 
+def _has_single_spaces(file: Path, reading: Reading) -> bool:
+    """Whether each space parts two fields, as pandas and R write them, so that two are a gap."""
+    lines = filter(None, split_lines(file, " ", reading, skips_spaces=False))
+    try:
+        header = next(lines, [])
+        widths = {len(line) if line[0] else -len(line) for line in islice(lines, CHECKED_LINES)}
+    except csv.Error:
+        return False
+    is_even = {*map(abs, widths)} == {len(header)} or widths == {len(header) + 1}
+    return is_even and all(header[1:])
+
+
 def read(file: Path, reading: Reading, most: limits.TableSize) -> list[Records]:
     count = count_lines(file, reading)
-    return [Records(partial(split_lines, file, mark, reading), count, mark) for mark in DELIMITERS]
+    is_aligned = reading.no_header or not _has_single_spaces(file, reading)
+    by_spaces = partial(split_lines, file, " ", reading, is_aligned)
+    return [
+        *(Records(partial(split_lines, file, x, reading), count, x) for x in DELIMITERS.strip(" ")),
+        Records(by_spaces, count, " ", is_aligned=is_aligned),
+    ]

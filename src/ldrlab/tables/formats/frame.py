@@ -30,9 +30,15 @@ def records(frame: pd.DataFrame, most: limits.TableSize) -> Records:
         yield names
         step = max(1, VALUES_AT_A_TIME // max(1, len(names)))
         for start in range(0, len(frame), step):
-            columns = (_texts(column) for _, column in frame.iloc[start : start + step].items())
+            rows = frame.iloc[start : start + step]
+            columns = (_texts(column) for _, column in rows.items())
             yield from map(list, zip(*columns, strict=True))
 
-    kinds = zip(names, frame.dtypes, strict=True)
-    categories = frozenset(name for name, kind in kinds if isinstance(kind, pd.CategoricalDtype))
-    return Records(read, len(frame) + 1, "", True, categories, index_names)
+    categories = {
+        name: frozenset(map(spelt, kind.categories))
+        for name, kind in zip(names, frame.dtypes, strict=True)
+        if isinstance(kind, pd.CategoricalDtype)
+    }
+    return Records(
+        read, len(frame) + 1, is_typed=True, categories=categories, annotations=index_names
+    )

@@ -1,10 +1,17 @@
 """Excel workbooks, through openpyxl."""
 
+import posixpath
 import warnings
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.worksheet.cell_range import CellRange
 
 from ldrlab import limits
 from ldrlab.errors import InputError, suggestion
@@ -13,6 +20,7 @@ from ldrlab.tables.numbers import NUMBER, UNSAVED_FORMULA
 from ldrlab.tables.reading import Reading
 
 Grid = list[list[str]]
+SPARE_CELLS = 1_000_000  # for the titles and the header, which the limit on values does not count
 
 
 def _sheet_name(book: Any, reading: Reading) -> tuple[str, list[str]]:
@@ -35,15 +43,50 @@ def _text(cell: Any, reading: Reading) -> str:
     return spelt(cell.value)
 
 
-def _values(sheet: Any, reading: Reading) -> tuple[Grid, list[tuple[int, int]]]:
-    """The saved values; and the places of the cells that have none, not even an empty text."""
+def _values(sheet: Any, reading: Reading, most: limits.TableSize) -> tuple[Grid, bool]:
+    """The saved values, up to the last cell that has one; and whether any stored cell has none."""
     sheet.reset_dimensions()  # some programs state them wrongly
-    grid, valueless = [], []
+    filled, width, has_valueless = dict[int, list[str]](), 0, False
     for i, row in enumerate(sheet.iter_rows()):
-        grid.append([_text(cell, reading) for cell in row])
-        valueless += [(i, j) for j, c in enumerate(row) if c.value is None and c.data_type == "n"]
-    width = max(map(len, grid), default=0)
-    return [row + [""] * (width - len(row)) for row in grid], valueless
+        stored = [cell for cell in row if cell is not EMPTY_CELL]
+        has_valueless = has_valueless or any(map(_is_valueless, stored))
+        if last := max((cell.column for cell in stored if cell.value is not None), default=0):
+            width = max(width, last)
+            if (i + 1) * width > SPARE_CELLS + most.values:
+                most.check_values(i + 1, width)
+            filled[i] = [_text(cell, reading) for cell in row[:last]]
+    rows = (filled.get(i, []) for i in range(max(filled, default=-1) + 1))
+    return [row + [""] * (width - len(row)) for row in rows], has_valueless
+
+
+def _is_valueless(cell: Any) -> bool:
+    """As a formula is that was never computed. One that gives an empty text is not."""
+    return bool(cell.value is None and cell.data_type == "n")
+
+
+def _mark_unsaved_formulas(grid: Grid, values: Any, formulas: Any) -> None:
+    formulas.reset_dimensions()
+    for row, of_values, of_formulas in zip(grid, values.rows, formulas.rows, strict=False):
+        for j, (value, formula) in enumerate(zip(of_values[: len(row)], of_formulas, strict=False)):
+            if formula.data_type == "f" and _is_valueless(value):
+                row[j] = f"{UNSAVED_FORMULA} in cell {formula.coordinate}"
+
+
+def _merged_ranges(file: Path, sheet_name: str) -> list[Any]:
+    """From the sheet's XML. openpyxl shows them only after making an object for each cell."""
+    with ZipFile(file) as archive:
+        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        sheet = next(sheet for sheet in sheets if sheet.get("name") == sheet_name)
+        link = next(value for key, value in sheet.items() if key.endswith("}id"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        target = next(element.attrib["Target"] for element in links if element.get("Id") == link)
+        ranges = []
+        with archive.open(posixpath.join("xl", target).lstrip("/")) as content:
+            for _, element in ElementTree.iterparse(content):
+                if element.tag.endswith("}mergeCell"):
+                    ranges.append(CellRange(element.get("ref")))
+                element.clear()
+    return ranges
 
 
 def _fill_merged(grid: Grid, ranges: list[Any]) -> list[str]:
@@ -55,7 +98,7 @@ def _fill_merged(grid: Grid, ranges: list[Any]) -> list[str]:
             continue
         for row in grid[top:bottom]:
             row[left - 1] = grid[top - 1][left - 1]
-        if right > left:
+        if right > left and bottom <= len(grid):
             headings.setdefault(bottom - 1, []).append(merged)
     for i, merges in sorted(headings.items()):
         upper, lower = grid[i], grid[i + 1] if i + 1 < len(grid) else []
@@ -81,18 +124,19 @@ def _fill_merged(grid: Grid, ranges: list[Any]) -> list[str]:
 
 
 def read(file: Path, reading: Reading, most: limits.TableSize) -> list[Records]:
-    from openpyxl import load_workbook
-
     # openpyxl warns of each feature of Excel that it would lose on saving.
     with expecting("Excel workbook"), warnings.catch_warnings(action="ignore"):
+        with ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.DATA_FILE_BYTES:
+                raise InputError(
+                    f"unpacks to more than the limit of {limits.DATA_FILE_BYTES:,} bytes"
+                )
         with closing(load_workbook(file, read_only=True, data_only=True)) as book:
             name, notes = _sheet_name(book, reading)
-            grid, valueless = _values(book[name], reading)
-        if not all(map(all, grid)):  # only the slow way of loading shows formulas and merges
-            sheet = load_workbook(file)[name]
-            for cell in (sheet.cell(i + 1, j + 1) for i, j in valueless):
-                if cell.data_type == "f":
-                    text = f"{UNSAVED_FORMULA} in cell {cell.coordinate}"
-                    grid[cell.row - 1][cell.column - 1] = text
-            notes += _fill_merged(grid, list(sheet.merged_cells.ranges))
+            grid, has_valueless = _values(book[name], reading, most)
+            if has_valueless:
+                with closing(load_workbook(file, read_only=True)) as with_formulas:
+                    _mark_unsaved_formulas(grid, book[name], with_formulas[name])
+        if not all(map(all, grid)):
+            notes += _fill_merged(grid, _merged_ranges(file, name))
     return [Records(lambda: grid, sum(map(any, grid)), notes=tuple(notes))]

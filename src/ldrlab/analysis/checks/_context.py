@@ -1,0 +1,60 @@
+"""What a check is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from ldrlab.analysis.checks._groupings import Grouping, alike_groupings
+from ldrlab.analysis.checks._neighbours import Neighbours
+from ldrlab.analysis.data.cohort import Cohort
+from ldrlab.analysis.data.schema import Schema
+from ldrlab.analysis.options import Options
+from ldrlab.core.linalg import Array
+from ldrlab.tables.columns import Column
+
+
+@dataclass(frozen=True)
+class Context:
+    columns: Mapping[str, Column]  # without the label, and without those that the user excluded
+    schema: Schema
+    cohort: Cohort
+    options: Options
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.cohort)
+
+    @cached_property
+    def alike_groupings(self) -> list[Grouping]:
+        subjects = self.schema.subjects
+        columns = [c for name, c in self.columns.items() if not subjects or name != subjects.column]
+        return alike_groupings(columns, self.cohort, self.neighbours)
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """Another way to cross-validate the same model, whose error would settle a suspicion."""
+
+    without: tuple[str, ...] = ()
+    groups: Array | None = None
+    rows: Array | None = None
+    recipe: Mapping[str, Any] = field(default_factory=dict)  # changes to it
+
+    def of(self, cohort: Cohort) -> Cohort:
+        cohort = cohort if self.groups is None else cohort.grouped(self.groups)
+        return (cohort if self.rows is None else cohort.of_rows(self.rows)).without(self.without)
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    columns: tuple[str, ...]
+    # Takes the headline error, and each variant's (None if the rows do not allow it).
+    # Gives the warning, or None if those errors clear the table.
+    text: Callable[..., str | None]
+    variants: tuple[Variant, ...] = ()
+
+    @classmethod
+    def plain(cls, columns: Iterable[str], text: str) -> Self:
+        """One that no error could clear."""
+        return cls(tuple(columns), lambda _: text)

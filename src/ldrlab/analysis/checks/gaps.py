@@ -1,0 +1,49 @@
+"""Missing values that go with the class, as when controls are tested less often."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._neighbours import LEVEL
+from ldrlab.analysis.measures.markers import rank_tests
+from ldrlab.core.class_weights import class_means
+from ldrlab.errors import listed
+
+KIND = "gaps"
+LOOKS_FOR = "features that are missing more often in one class than in another"
+
+
+def check(context: Context) -> Iterator[Suspicion]:
+    cohort, are_seen = context.cohort, context.options.gap_features
+    if not len(gappy := np.flatnonzero(cohort.is_missing.any(axis=0))):
+        return
+    # The last column is the share of all of a row's values, in which small differences add up.
+    gaps = np.column_stack([cohort.is_missing[:, gappy], cohort.is_missing.mean(axis=1)])
+    statistics, freedom = rank_tests(gaps, cohort.labels, cohort.groups)
+    p_values = chdtrc(freedom, statistics) * np.append(np.full(len(gappy), len(gappy)), 1)
+    if not len(clear := [j for j in np.argsort(p_values) if p_values[j] < 5 * LEVEL]):
+        return
+    names = [cohort.names[gappy[j]] for j in clear if j < len(gappy)]
+    shares = class_means(gaps[:, next((j for j in clear if j < len(gappy)), -1)], cohort.labels)
+    most, least = shares.argmax(), shares.argmin()
+    start = (
+        f"Missing values go with the class: {repr(names[0]) if names else 'a value'} is missing in "
+        f"{shares[most]:.0%} of the rows of {cohort.classes[most]!r}, and in {shares[least]:.0%} of "
+        f"{cohort.classes[least]!r}" + (f"; likewise {listed(names[1:])}." if names[1:] else ".")
+    )
+
+    def text(error: float, other: float | None) -> str:
+        figure = "can't be found" if other is None else f"is {other:.3f}"
+        if are_seen:
+            return (
+                f"{start} The models see the gaps, so the error holds only where tests are ordered "
+                f"in the same way. Without --gap-features it {figure}."
+            )
+        return (
+            f"{start} The models can't see the gaps, but the measured rows may be a chosen few. If "
+            f"new rows will have gaps for the same reasons, give --gap-features; the error then {figure}."
+        )
+
+    yield Suspicion(tuple(names), text, (Variant(recipe={"gap_features": not are_seen}),))

@@ -1,0 +1,1 @@
+"""From a table to a cohort: the role and type of each column, and the rows as numbers."""

@@ -1,0 +1,177 @@
+"""An analyst's table, ready for the models: numbers, classes and groups."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ldrlab import limits
+from ldrlab.analysis.data.schema import COVARIATE, Schema
+from ldrlab.analysis.data.subjects import SubjectRule
+from ldrlab.analysis.options import Options
+from ldrlab.core.duplicates import duplicate_groups, joined
+from ldrlab.core.folds import by_first_row
+from ldrlab.core.linalg import Array
+from ldrlab.core.ranks import distinct_counts
+from ldrlab.errors import InputError, counted, listed, prefixed
+from ldrlab.parameters import by_class, checked_priors, group_numbers, too_faint
+from ldrlab.preprocessing.normalisation import SNV
+from ldrlab.tables.column_names import ROW_NAME_HEADERS
+from ldrlab.tables.columns import censored_notes, check_numbers
+from ldrlab.tables.features import Feature, owners
+from ldrlab.tables.labelled import Table
+
+
+@dataclass(frozen=True)
+class Cohort:
+    classes: list[str]
+    priors: Array
+    features: list[Feature]
+    values: Array  # (N, p), with NaN for what is missing, and perhaps BELOW_DETECTION
+    labels: Array
+    groups: Array  # rows that must stay together share a number
+    copies: Array  # so do exact copies of a row, which are also in one group
+    covariates: frozenset[str] = frozenset()
+    # The numbers that a normalisation reads: no covariate, and none with only two values.
+    measurements: frozenset[str] = frozenset()
+
+    @property
+    def counts(self) -> Array:
+        return np.bincount(self.labels, minlength=len(self.classes))
+
+    @cached_property
+    def owners(self) -> Array:
+        """For each column of `values`, the place of its feature."""
+        return owners(self.features)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def copy_count(self) -> int:
+        """How many rows repeat an earlier one."""
+        return int(len(self.labels) - 1 - self.copies.max())
+
+    @cached_property
+    def is_missing(self) -> Array:
+        """(N, features)."""
+        return np.isnan(self.values[:, np.unique(self.owners, return_index=True)[1]])
+
+    def columns_of(self, names: Collection[str]) -> Array:
+        return np.flatnonzero(np.array([name in names for name in self.names])[self.owners])
+
+    def without(self, names: Collection[str]) -> Self:
+        if not (dropped := set(names) & {*self.names}):
+            return self
+        kept = [feature for feature in self.features if feature.name not in dropped]
+        values = np.delete(self.values, self.columns_of(dropped), axis=1)
+        return replace(self, features=kept, values=values)
+
+    def grouped(self, groups: Array) -> Self:
+        """Copies of a row stay together whatever the groups."""
+        return replace(self, groups=joined(groups, self.copies))
+
+    def of_rows(self, rows: Array) -> Self:
+        groups, copies = by_first_row(self.groups[rows]), by_first_row(self.copies[rows])
+        values, labels = self.values[rows], self.labels[rows]
+        return replace(self, values=values, labels=labels, groups=groups, copies=copies)
+
+
+def read_priors(given: Any, classes: list[str], counts: Array) -> Array:
+    if isinstance(given, str) and given == "equal":
+        return np.full(len(counts), 1 / len(counts))
+    if isinstance(given, str) and given == "shares":
+        return counts / counts.sum()
+    with prefixed("--priors is equal, shares, or a number for each class"):
+        return checked_priors(by_class(given, classes), len(counts))
+
+
+def read_groups(table: Table, rule: SubjectRule | None, is_asked_for: bool) -> Array:
+    if rule is None:
+        return np.arange(len(table.labels))
+    column = table.columns[rule.column]
+    if not is_asked_for:
+        return rule.groups(column)
+    if missing := column.names.count(""):
+        raise InputError(
+            f"column {rule.column!r} is empty in {counted(missing, 'row')}; each needs a group"
+        )
+    return group_numbers(column.names, column.rows)
+
+
+def find_copies(values: Array, labels: Array, id_column: str | None) -> Array:
+    """Rows with IDs of their own that tie on whole numbers and categories are not copies."""
+    has_ids = id_column is not None and not ROW_NAME_HEADERS.fullmatch(id_column)
+    copies = duplicate_groups(values, labels)
+    if (
+        has_ids
+        and copies.max() + 1 < len(labels)
+        and distinct_counts(values).max() <= limits.LEVELS
+    ):
+        return np.arange(len(labels))
+    return copies
+
+
+def check_not_negative(values: Array, names: list[str], method: str) -> None:
+    """`names` are those of the columns that the normalisation reads."""
+    if method != SNV and len(negative := np.argwhere(np.isfinite(values) & (values < 0))):
+        i, j = negative[0]
+        raise InputError(
+            f"column {names[j]!r} has the negative value {values[i, j]:g}, and --normalize "
+            f"{method} needs amounts. Undo any logarithm, or name a code with --missing, or keep "
+            "the column out of it with --covariates or --exclude"
+        )
+
+
+def _values(table: Table, features: list[Feature], options: Options) -> Array:
+    numeric = [table.columns[feature.name] for feature in features if not feature.levels]
+    check_numbers(numeric, table.delimiter, options.reading.decimal)
+    with prefixed("with categories coded"):
+        limits.COMPARED.check_values(len(table.labels), len(owners(features)))
+    values = np.hstack([feature.coded(table.columns[feature.name]) for feature in features])
+    spreads = np.nanmax(values, axis=0) - np.nanmin(values, axis=0)
+    for j in np.flatnonzero((spreads > 0) & (spreads < limits.LEAST_SPREAD)):
+        raise InputError(f"column {features[owners(features)[j]].name!r} {too_faint(spreads[j])}")
+    return np.ascontiguousarray(values)
+
+
+def make_cohort(table: Table, schema: Schema, options: Options) -> Cohort:
+    labels, values = table.labels.astype(int), _values(table, schema.features, options)
+    priors = read_priors(options.priors, table.classes, np.bincount(labels))
+    covariates, places = frozenset(schema.with_role(COVARIATE)), owners(schema.features)
+    graded = {schema.names[place] for place in places[distinct_counts(values) > 2]}
+    copies = find_copies(values, labels, schema.id_column)
+    groups = joined(read_groups(table, schema.subjects, options.group is not None), copies)
+    cohort = Cohort(
+        *(table.classes, priors, schema.features, values, labels, groups, copies),
+        covariates,
+        frozenset(graded - covariates),
+    )
+    if options.normalize:
+        columns = cohort.columns_of(cohort.measurements)
+        if len(columns) < 2:
+            raise InputError("--normalize needs at least two columns of measurements")
+        names = [cohort.names[place] for place in places[columns]]
+        check_not_negative(values[:, columns], names, options.normalize)
+    return cohort
+
+
+def coding_notes(table: Table, cohort: Cohort) -> list[str]:
+    """On what is done to the features that are used."""
+    notes = censored_notes(table.columns[f.name] for f in cohort.features if not f.levels)
+    if cohort.copy_count:
+        notes.append(
+            f"Kept {counted(cohort.copy_count, 'exact duplicate')} in the original's fold."
+        )
+    if categories := [feature.name for feature in cohort.features if feature.levels]:
+        notes.append(f"Coded the categories of {listed(categories)} as indicators.")
+    if (gaps := cohort.is_missing.sum(axis=0)).any():
+        names = [name for name, count in zip(cohort.names, gaps, strict=True) if count]
+        notes.append(
+            f"Imputed {counted(gaps.sum(), 'missing value')}, in {listed(names)}, "
+            "from each fold's training rows and without the labels."
+        )
+    return notes

@@ -1,0 +1,175 @@
+"""The one place where a column gets its role and its type.
+
+They are decided once, from the training table and the user's flags, and saved in the model.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ldrlab.analysis.data.subjects import (
+    STEM,
+    SubjectRule,
+    find_subjects,
+    is_called_an_identifier,
+)
+from ldrlab.analysis.evaluation.folds import can_be_split
+from ldrlab.analysis.options import Options
+from ldrlab.errors import InputError, flag, listed, suggestion
+from ldrlab.tables.column_names import ROW_NAME_HEADERS, names_rows
+from ldrlab.tables.columns import Column
+from ldrlab.tables.features import MOST_MISSING, Feature, MixedColumnError, feature_of
+from ldrlab.tables.labelled import Table
+from ldrlab.tables.reading import Reading
+
+LABEL, FEATURE, COVARIATE, SUBJECT, ID, UNUSED = (
+    *("label", "feature", "covariate", "subject", "id", "unused"),
+)
+NUMBER, CATEGORY, TEXT = "number", "category", "text"
+EXCLUDED, NOT_LISTED = "is named by --exclude", "is not named by --features"
+MOSTLY_MISSING = f"is missing in over {MOST_MISSING:.0%} of the rows"
+
+
+class ColumnSpec(NamedTuple):
+    """A line of columns.csv."""
+
+    column: str
+    role: str
+    type: str
+    reason: str  # completes "The column …"
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: list[Feature]  # with the covariates, in the file's order
+    columns: list[ColumnSpec] = field(default_factory=list)  # models before format 3 have none
+    subjects: SubjectRule | None = None
+    id_column: str | None = None  # it may give the subjects too, by its stem
+    reading: Reading = field(default_factory=Reading)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def with_role(self, role: str) -> list[str]:
+        return [spec.column for spec in self.columns if spec.role == role]
+
+    def notes(self) -> list[str]:
+        """On the columns that are no features."""
+        by_reason = defaultdict[str, list[str]](list)
+        for spec in self.columns:
+            if spec.role in (ID, UNUSED):
+                by_reason[spec.reason].append(spec.column)
+        asked = [*by_reason.pop(EXCLUDED, []), *by_reason.pop(NOT_LISTED, [])]
+        notes = [
+            f"Left out: {'each of' if names[1:] else 'column'} {listed(names)} {reason}."
+            for reason, names in by_reason.items()
+        ]
+        return [*notes, f"Left out, as asked: {listed(asked)}."] if asked else notes
+
+
+def check_columns(table: Table, **names_by_flag: tuple[str | None, ...]) -> None:
+    for name_of_flag, names in names_by_flag.items():
+        for name in (name for name in names if name is not None and name not in table.columns):
+            problem = "is the label" if name in table.header else "is no column"
+            raise InputError(
+                f"--{name_of_flag}: {name!r} {problem}; {suggestion(name, table.columns)}"
+            )
+
+
+def _type(column: Column) -> str:
+    return CATEGORY if column.is_category else TEXT if column.stray else NUMBER
+
+
+def _feature(column: Column, options: Options, is_asked_for: bool) -> Feature | str:
+    """Or why the column is none."""
+    if not is_asked_for and is_called_an_identifier(column):
+        return column.id_reason() or "looks like an ID"
+    try:
+        verdict = feature_of(column, is_asked_for, column.name in options.categories)
+    except MixedColumnError as error:
+        advice = f"If it holds categories, give {flag('categories', column.name)}"
+        raise InputError(f"{error}. {advice}") from None
+    if isinstance(verdict, Feature) and not is_asked_for:
+        missing = verdict.levels_in(column).count(None) if verdict.levels else column.missing_rows
+        if missing > MOST_MISSING * column.rows:
+            return MOSTLY_MISSING
+    return verdict
+
+
+def _why_a_feature(feature: Feature, column: Column, options: Options) -> str:
+    if feature.name in options.covariates:
+        return "is named by --covariates"
+    if not feature.levels:
+        return "holds numbers"
+    if feature.name in options.categories:
+        return "is named by --categories"
+    source = "is declared to hold" if column.is_category else "holds text, in"
+    return f"{source} {len(feature.levels)} categories"
+
+
+def _id_column(columns: list[Column]) -> str | None:
+    """Of those that are no features, one that names each row. The user's own names come first."""
+    distinct = (
+        column
+        for column in columns
+        if len(set(column.names) - {""}) == column.rows and (column.stray or column.is_whole)
+    )
+    best = min(
+        distinct,
+        key=lambda c: (bool(ROW_NAME_HEADERS.fullmatch(c.name)), not names_rows(c.name)),
+        default=None,
+    )
+    return best and best.name
+
+
+def decide_schema(table: Table, options: Options) -> Schema:
+    check_columns(
+        table,
+        group=(options.group,),
+        covariates=options.covariates,
+        categories=options.categories,
+        subgroups=options.subgroups,
+    )
+    unasked = set(table.unasked(options.features, options.exclude)) - {*options.covariates}
+    predictors = {*options.covariates, *options.categories}
+    asked = {*options.features, *predictors}
+    readable = {name: c for name, c in table.columns.items() if name not in options.exclude}
+    subjects = None if options.group is None else SubjectRule(options.group)
+    if options.group is None and not options.independent:
+        subjects = find_subjects({n: c for n, c in readable.items() if n not in predictors})
+        # Subjects that no fold could hold out are left to the checks to warn of.
+        if subjects and not can_be_split(table.labels, subjects.groups(readable[subjects.column])):
+            subjects = None
+
+    specs = {options.label: ColumnSpec(options.label, LABEL, CATEGORY, "is named by --label")}
+    features = []
+    for name, column in table.columns.items():
+        role, kind = UNUSED, _type(column)
+        if name == options.group:
+            role, reason = SUBJECT, "is named by --group"
+        elif subjects and name == subjects.column and name not in asked:
+            role, reason = SUBJECT, f"gives the subjects: rows that {subjects.rows_that}"
+        elif name in unasked:
+            reason = EXCLUDED if name in options.exclude else NOT_LISTED
+        elif isinstance(feature := _feature(column, options, name in asked), str):
+            if name in predictors:
+                raise InputError(f"column {name!r} {feature}, so it can't be in the model")
+            reason = feature
+        else:
+            features.append(feature)
+            role = COVARIATE if name in options.covariates else FEATURE
+            kind = CATEGORY if feature.levels else NUMBER
+            reason = _why_a_feature(feature, column, options)
+        specs[name] = ColumnSpec(name, role, kind, reason)
+
+    others = [column for name, column in readable.items() if specs[name].role == UNUSED]
+    id_column = subjects.column if subjects and subjects.kind == STEM else _id_column(others)
+    if id_column and specs[id_column].role == UNUSED:
+        specs[id_column] = specs[id_column]._replace(role=ID)
+    reading = replace(options.reading, labels=None)
+    schema = Schema(features, [specs[name] for name in table.header], subjects, id_column, reading)
+    if not schema.with_role(FEATURE):
+        raise InputError(f"has no usable feature. {' '.join(schema.notes())}".strip())
+    return schema

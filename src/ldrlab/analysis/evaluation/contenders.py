@@ -1,0 +1,157 @@
+"""The models that `compare` can score: any baseline, any reduction, or a user's file.
+
+To add one, write a file in baselines/. To have it scored by default, list it in RIVALS.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ldrlab.analysis.evaluation.routing import fit_with_groups
+from ldrlab.analysis.evaluation.training_set import TrainingSet
+from ldrlab.analysis.options import Options
+from ldrlab.baselines import classifier_in, configured
+from ldrlab.core.linalg import Array
+from ldrlab.errors import InputError, prefixed, suggestion
+from ldrlab.estimators import ReducedQDA
+from ldrlab.estimators.base import Probabilities
+from ldrlab.methods import METHODS
+from ldrlab.plugins import BASELINES, load_file
+
+MIXTURE, BLEND, FORMULA = SAVABLE = ("mixture", "blend", "formula")
+RIVALS = (
+    *SAVABLE,
+    *("logistic", "lasso", "pls", "svm", "forest"),
+    *("sy", "be", "sir", "save", "sy_shrunk", "chernoff", "dr"),
+)
+# A table with more features than this is cut to its first principal components before a reduction:
+# half as many as its smallest class has training rows, within these bounds.
+WIDE, LEAST_COMPONENTS, MOST_COMPONENTS = 50, 5, 30
+LEAST_PROBABILITY = 1e-12  # a forest gives 0, whose logarithm orders nothing
+
+
+class Scored(NamedTuple):
+    predicted: Array  # (N,)
+    scores: Array  # (N, m): log probabilities, or else whatever the classifier orders the rows by
+
+
+def _scored(classifier: Any, values: Array, m: int) -> Scored:
+    if isinstance(classifier, Probabilities):  # one of ours, whose class is its likeliest
+        scores = classifier.predict_log_proba(values)
+        return Scored(scores.argmax(axis=1), scores)
+    predicted = np.asarray(classifier.predict(values))
+    if predicted.shape != (len(values),) or not np.isin(predicted, range(m)).all():
+        raise InputError("its `predict` did not give one of the classes for each row")
+    if hasattr(classifier, "predict_proba"):
+        scores = np.log(np.maximum(classifier.predict_proba(values), LEAST_PROBABILITY))
+    elif hasattr(classifier, "decision_function"):
+        margins = classifier.decision_function(values)
+        scores = np.column_stack([0 * margins, margins]) if margins.ndim == 1 else margins
+    else:
+        scores = np.eye(m)[predicted.astype(int)]
+    if scores.shape != (len(values), m) or not np.isfinite(scores).all():
+        raise InputError("it did not give a finite score for each row and class")
+    return Scored(predicted, scores)
+
+
+class Fitted(NamedTuple):
+    classifier: Any
+    inputs_of: Callable[[Array], Array]  # prepared rows
+    classes: int
+
+    def score(self, values: Array) -> Scored:
+        return _scored(self.classifier, self.inputs_of(values), self.classes)
+
+
+@cache
+def _users_module(file: str, source: bytes) -> ModuleType:
+    return load_file(Path(file), source)
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    entry: str  # a built-in name, or the absolute path of a file
+    # A user's file is read once, so that an edit cannot reach some folds and not others.
+    source: bytes | None = field(default=None, repr=False)
+
+    @property
+    def is_reduction(self) -> bool:
+        return self.entry in METHODS.built_in
+
+    @property
+    def is_users(self) -> bool:
+        return self.source is not None
+
+    @property
+    def module(self) -> ModuleType:
+        if self.source is None:
+            return BASELINES.load(self.entry)
+        return _users_module(self.entry, self.source)
+
+    @property
+    def title(self) -> str:
+        if self.is_users:
+            return f"{self.name} (your file)"
+        if self.is_reduction:
+            return f"reduction: {self.name}"
+        return getattr(self.module, "TITLE", self.name)
+
+    def _unfitted(self, training: TrainingSet) -> tuple[Any, int]:
+        """The classifier, and how many principal components it takes; 0 for the features."""
+        (rows, p), counts = training.values.shape, np.bincount(training.labels)
+        priors, components = training.priors.tolist(), 0
+        if self.is_reduction:
+            wanted = min(max(LEAST_COMPONENTS, counts.min() // 2), MOST_COMPONENTS, rows // 2)
+            return ReducedQDA(self.entry, priors=priors, standardize=True), wanted * (p > WIDE)
+        if p > max(rows, WIDE) and not self.is_users and hasattr(self.module, "on_principal_axes"):
+            varying = max(1, np.isfinite(training.components.spread).sum())
+            prototype, components = self.module.on_principal_axes(varying), rows
+        else:
+            prototype = classifier_in(self.module, quick=True)
+        classifier = configured(prototype, training.priors, counts, 0)
+        if not self.is_users and hasattr(classifier, "priors"):
+            classifier.set_params(priors=priors)
+        return classifier, components
+
+    def fit(self, training: TrainingSet) -> Fitted:
+        classifier, count = self._unfitted(training)
+
+        def inputs_of(values: Array) -> Array:
+            if count:
+                return training.components.of(values)[:, :count]
+            return values.copy() if self.is_users else values  # a user's code may write to them
+
+        values = training.components.axes.scores[:, :count] if count else inputs_of(training.values)
+        fit_with_groups(classifier, values, training.labels, training.groups)
+        return Fitted(classifier, inputs_of, len(training.priors))
+
+
+def _contender(entry: str, taken: set[str]) -> Contender:
+    built_in = [*BASELINES.built_in, *METHODS.built_in]
+    if entry in built_in:
+        return Contender(entry, entry)
+    if not entry.endswith(".py"):
+        raise InputError(f"unknown model {entry!r}; {suggestion(entry, built_in)}")
+    name = entry if Path(entry).stem in {*taken, *built_in} else Path(entry).stem
+    file = BASELINES.file(entry)
+    contender = Contender(name, str(file), file.read_bytes())
+    _users_module.cache_clear()  # a notebook's earlier run may have left state in it
+    classifier_in(contender.module)  # a file that cannot be loaded is refused before any work
+    return contender
+
+
+def contenders(options: Options) -> list[Contender]:
+    """The model that is saved, and then its rivals."""
+    if options.save not in SAVABLE:
+        raise InputError(f"--save is mixture or blend or formula, not {options.save!r}")
+    rivals, listed = RIVALS if options.models is None else options.models, list[Contender]()
+    with prefixed("--models"):
+        for entry in dict.fromkeys([options.save, *rivals]):
+            listed.append(_contender(entry, {contender.name for contender in listed}))
+    return listed

@@ -1,0 +1,66 @@
+"""The repeated stratified folds on which a classifier is judged."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ldrlab.core.folds import NEVER, by_first_row, stratified_folds
+from ldrlab.core.linalg import Array
+from ldrlab.errors import InputError
+from ldrlab.parameters import check_class_sizes
+
+FOLDS, FOLDS_OF_MANY_ROWS, MANY_ROWS = 10, 5, 2000
+# Few rows get more repeats, as their folds differ more: enough for about this many predictions.
+PREDICTIONS, LEAST_REPEATS, MOST_REPEATS = 400, 2, 5
+# Many values cost time, and a repeat removes little noise, so each of these sizes gives fewer.
+MOST_REPEATS_BY_VALUES = {30_000: 2, 1_000_000: 1}
+TRIES = 200  # at dealing folds that leave every class two rows to train on
+
+
+def default_repeats(rows: int, p: int) -> int:
+    """By the table's shape alone, so that a result never depends on the machine."""
+    wanted = int(np.clip(round(PREDICTIONS / rows), LEAST_REPEATS, MOST_REPEATS))
+    return min([wanted, *(n for size, n in MOST_REPEATS_BY_VALUES.items() if rows * p > size)])
+
+
+def repeated_folds(labels: Array, groups: Array, classes: Sequence[object], repeats: int) -> Array:
+    """(repeats, N): each row's fold. More repeats leave the first ones as they are."""
+    names, m, rows = [str(name) for name in classes], len(classes), len(labels)
+    check_class_sizes(np.bincount(labels, minlength=m), names, 3, "cross-validation")
+    count = min(FOLDS if rows <= MANY_ROWS else FOLDS_OF_MANY_ROWS, groups.max() + 1)
+    rng, dealt = np.random.default_rng(0), list[Array]()
+    for _ in range(TRIES * repeats):
+        folds = stratified_folds(by_first_row(labels), by_first_row(groups), count, rng)
+        fewest = min(np.bincount(labels[folds != f], minlength=m).min() for f in range(count))
+        if fewest >= 2 and NEVER not in folds:
+            dealt.append(folds)
+        if len(dealt) == repeats:
+            return np.array(dealt)
+        if any(np.ptp(groups[labels == i]) == 0 for i in range(m)):
+            break
+    spread = [len(np.unique(groups[labels == i])) for i in range(m)]
+    i = int(np.argmin(spread))
+    raise InputError(
+        f"class {names[i]!r} has rows in only {spread[i]} of the groups (copies of a row are "
+        "one group), so holding one out leaves too little of it to train on"
+    )
+
+
+def can_be_split(labels: Array, groups: Array) -> bool:
+    try:
+        repeated_folds(labels, groups, range(labels.max() + 1), 1)
+    except InputError:
+        return False
+    return True
+
+
+def splits(folds: Array) -> Iterator[tuple[int, Array, Array]]:
+    """Each repeat's number, with the training and test rows of each of its folds."""
+    for repeat, of_rows in enumerate(folds):
+        for fold in np.unique(of_rows):
+            yield repeat, np.flatnonzero(of_rows != fold), np.flatnonzero(of_rows == fold)
+
+
+def groups_of(groups: Array, rows: Array) -> Array | None:
+    """Those of some rows, or None if each of them stands alone."""
+    return groups[rows] if len(np.unique(groups[rows])) < len(rows) else None

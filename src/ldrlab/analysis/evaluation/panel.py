@@ -1,0 +1,51 @@
+"""Pick a few features that tell the classes apart, and that do not repeat one another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ldrlab.blend.views import LEAST_VARIANCE_RATIO
+from ldrlab.core.class_weights import balanced_weights, class_means
+from ldrlab.core.linalg import Array
+from ldrlab.core.ranks import normal_scores
+
+# Added to variances of 1. It keeps the noise that is left of a near copy from looking useful.
+RIDGE = 0.05
+SPREAD_WEIGHT = 0.5  # evidence from variances is more fragile than that from means
+
+
+def pick(
+    values: Array, labels: Array, owners: Array, count: int, fixed: Sequence[int] = ()
+) -> list[int]:
+    """The places of `count` features, best first, by stepwise discriminant analysis.
+
+    Each step takes the feature that adds most to the likelihood of normal classes, given those
+    before it and the `fixed` ones: by its means (Wilks's lambda), and by its variances.
+    """
+    weights, scores = balanced_weights(labels), normal_scores(values)
+    # What the picked features leave unexplained of each column: of all rows, and within classes.
+    total, within = scores - weights @ scores, scores - class_means(scores, labels)[labels]
+
+    def best_of_the_rest() -> int:
+        variances = class_means(within**2, labels)
+        pooled = variances.mean(axis=0) + RIDGE
+        by_means = np.log((weights @ total**2 + RIDGE) / pooled)
+        ratios = (variances + RIDGE) / pooled + LEAST_VARIANCE_RATIO
+        by_spreads = np.log1p(LEAST_VARIANCE_RATIO) - np.log(ratios).mean(axis=0)
+        gains = np.where(np.isin(owners, taken), -np.inf, by_means + SPREAD_WEIGHT * by_spreads)
+        return int(owners[gains.argmax()])
+
+    taken: list[int] = []
+    for step in range(len(fixed) + count):
+        taken.append(fixed[step] if step < len(fixed) else best_of_the_rest())
+        for j in np.flatnonzero(owners == taken[-1]):
+            for left in (total, within):
+                column = left[:, j].copy()
+                left -= np.outer(column, (weights * column) @ left / (weights @ column**2 + 1e-9))
+    return taken[len(fixed) :]
+
+
+def sizes_around(size: int, features: int) -> list[int]:
+    """The other sizes of panel whose error the report shows: powers of two, and all features."""
+    powers = (2**k for k in range(size.bit_length() + 2))
+    return sorted({min(other, features) for other in (*powers, features)} - {size})

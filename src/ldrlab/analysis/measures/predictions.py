@@ -1,0 +1,174 @@
+"""A model's predictions for rows that it never saw, and the measures that follow from them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ldrlab.analysis.measures import intervals
+from ldrlab.analysis.measures.auc import auc_and_influences
+from ldrlab.analysis.measures.intervals import Interval, Units, complement
+from ldrlab.core.class_weights import balanced_weights
+from ldrlab.core.folds import by_first_row
+from ldrlab.core.linalg import Array
+from ldrlab.core.rule import log_odds
+
+UNDEFINED = Interval(np.nan, np.nan, np.nan)
+# The weaker the signal, the more a cross-validated AUC varies beyond what its rows show. Its
+# variance grows by this share at an AUC of ½, and by none at 1. See docs/measures.md.
+WEAK_SIGNAL_WIDENING = 0.5
+
+
+def predictive_value(hit: Interval, false_alarm: Interval, prevalence: float) -> Interval:
+    """By Bayes's rule, with the two rates' intervals joined on the scale of their logarithms."""
+    if hit.value == false_alarm.value == 0:  # no row got this call
+        return UNDEFINED
+    hits, alarms = (np.log(np.maximum(rate, 1e-12)) for rate in (hit, false_alarm))
+    centre = logit(prevalence) + hits[0] - alarms[0]
+    low = centre - np.hypot(hits[0] - hits[1], alarms[2] - alarms[0])
+    high = centre + np.hypot(hits[2] - hits[0], alarms[0] - alarms[1])
+    return Interval(*expit([centre, low, high]).tolist())
+
+
+def confusion(predicted: Array, labels: Array, m: int) -> Array:
+    """True classes down and predicted ones across, in rows per repeat."""
+    counts = np.bincount((labels * m + predicted).ravel(), minlength=m * m)
+    return counts.reshape(m, m) / len(predicted)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """In cross-validation, or on another table."""
+
+    predicted: Array  # (repeats, N)
+    scores: Array  # (repeats, N, m); log probabilities, if the model has them
+    labels: Array
+    groups: Array
+    priors: Array
+    folds: Array | None = None  # (repeats, N); None if one fitted model gave them all
+
+    def of_rows(self, rows: Array) -> Self:
+        return replace(
+            self,
+            predicted=self.predicted[:, rows],
+            scores=self.scores[:, rows],
+            labels=self.labels[rows],
+            groups=by_first_row(self.groups[rows]),
+            folds=None if self.folds is None else self.folds[:, rows],
+        )
+
+    @cached_property
+    def present(self) -> Array:
+        """The classes that have rows. A second cohort or a subgroup may lack some."""
+        return np.unique(self.labels)
+
+    @cached_property
+    def units(self) -> Units:
+        labels = np.searchsorted(self.present, self.labels)
+        return Units(labels, self.groups, is_cross_validated=self.folds is not None)
+
+    @property
+    def wrong(self) -> Array:
+        return self.predicted != self.labels
+
+    @property
+    def chance(self) -> float:
+        """The balanced error of guessing."""
+        return 1 - 1 / len(self.present)
+
+    @cached_property
+    def error(self) -> Interval:
+        return intervals.balanced_error(self.wrong, self.units)
+
+    @property
+    def has_signal(self) -> bool:
+        return self.error.high < self.chance
+
+    @cached_property
+    def class_errors(self) -> dict[int, Interval]:
+        errors = intervals.class_errors(self.wrong, self.units)
+        return dict(zip(self.present.tolist(), errors, strict=True))
+
+    @property
+    def confusion(self) -> Array:
+        return confusion(self.predicted, self.labels, len(self.priors))
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """(N, m): the mean over the repeats."""
+        return np.exp(self.scores).mean(axis=0)
+
+    @property
+    def _effective_rows(self) -> float:
+        groups = self.units.effective_groups
+        return float(len(groups) ** 2 / (1 / groups).sum())
+
+    @cached_property
+    def auc_and_influences(self) -> tuple[float, Array]:
+        """Of more than two classes, the mean of each against the rest."""
+        folds = np.zeros_like(self.predicted) if self.folds is None else self.folds
+        odds, classes = log_odds(self.scores), self.present[len(self.priors) == 2 :]
+        each = [auc_and_influences(odds[..., i], self.labels == i, folds) for i in classes]
+        value, influences = (np.mean(part, axis=0) for part in zip(*each, strict=True))
+        return float(value), influences
+
+    @cached_property
+    def auc(self) -> Interval:
+        value, influences = self.auc_and_influences
+        if self.folds is None:
+            return intervals.from_influences(value, influences, self.units, self._effective_rows)
+        widening = 1 + WEAK_SIGNAL_WIDENING * 2 * min(1 - value, 0.5)
+        auc = intervals.from_influences(
+            value, influences, self.units, self._effective_rows, widening
+        )
+        # As for the error: to do worse than guessing in the folds is no evidence against guessing.
+        return auc._replace(high=max(auc.high, 1 - intervals.GUESSING_MARGIN / 2))
+
+    @property
+    def brier_range(self) -> int:
+        """A Brier score runs to 1 for two classes, and to 2 for more."""
+        return 1 if len(self.priors) == 2 else 2
+
+    def brier_and_influences(self, shares: Array) -> tuple[float, Array]:
+        """With the classes weighted by these shares, and on a scale from 0 to 1."""
+        misses = np.exp(self.scores) - np.eye(len(self.priors))[self.labels]
+        halves, units = (misses**2).sum(axis=-1).mean(axis=0) / 2, self.units
+        shares, means = shares[self.present] / shares[self.present].sum(), units.class_means(halves)
+        weights = len(shares) * shares[units.labels] * balanced_weights(units.labels)
+        return min(float(shares @ means), 1), weights * (halves - means[units.labels])
+
+    def _brier(self, shares: Array) -> Interval:
+        value, influences = self.brier_and_influences(shares)
+        half = intervals.from_influences(value, influences, self.units, self._effective_rows)
+        return Interval(*(self.brier_range * x for x in half))
+
+    @property
+    def class_shares(self) -> Array:
+        return np.bincount(self.labels, minlength=len(self.priors)) / len(self.labels)
+
+    @cached_property
+    def brier(self) -> Interval:
+        """With classes weighted by the priors."""
+        return self._brier(self.priors)
+
+    @cached_property
+    def plain_brier(self) -> Interval:
+        """Every row counts alike."""
+        return self._brier(self.class_shares)
+
+    def brier_of_guessing(self, shares: Array) -> float:
+        """That of giving every row these shares as its probabilities."""
+        return float(self.brier_range * (1 - shares @ shares) / 2)
+
+    def diagnostic(self, positive: int, prevalence: float) -> dict[str, Interval]:
+        """For two classes."""
+        missed, false_alarm = self.class_errors[positive], self.class_errors[1 - positive]
+        sensitivity, specificity = complement(missed), complement(false_alarm)
+        return {
+            "sensitivity": sensitivity,
+            "specificity": specificity,
+            "ppv": predictive_value(sensitivity, false_alarm, prevalence),
+            "npv": predictive_value(specificity, missed, 1 - prevalence),
+        }

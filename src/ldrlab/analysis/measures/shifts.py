@@ -1,0 +1,84 @@
+"""How a second cohort's columns differ from the training rows', and which go with the mistakes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ldrlab.analysis.data.new_rows import NewRows
+from ldrlab.analysis.model.saved import Training
+from ldrlab.core.linalg import Array
+
+LARGE_SHIFT, MORE_MISSING = 0.5, 0.1  # in standard deviations; as a share of the rows
+SURE = 3  # standard errors by which a class's mean must have moved
+
+
+def _means(values: Array) -> Array:
+    counts = np.isfinite(values).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts > 0, counts, np.nan)
+
+
+def _measured(rows: NewRows) -> Array:
+    return np.where(np.isfinite(rows.values), rows.values, np.nan)
+
+
+def _spreads(training: Training) -> Array:
+    return np.where(training.ranges.spread > 0, training.ranges.spread, np.inf)
+
+
+def shift_table(rows: NewRows, training: Training) -> pd.DataFrame:
+    """The greatest shift first. A shift is in standard deviations of the training rows."""
+    ranges, values = training.ranges, _measured(rows)
+    table = pd.DataFrame(
+        {
+            "feature": [name for feature in rows.features for name in feature.coded_names],
+            "training_mean": ranges.mean,
+            "mean": _means(values),
+            "shift": np.nan_to_num((_means(values) - ranges.mean) / _spreads(training)),
+            "outside": ((values < ranges.least) | (values > ranges.greatest)).mean(axis=0),
+            "missing": np.isnan(rows.values).mean(axis=0),
+        }
+    )
+    return table.sort_values("shift", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def _missing_suspects(rows: NewRows, training: Training, wrong: Array) -> Iterator[tuple[str, str]]:
+    is_missing = np.isnan(rows.values)
+    rises = is_missing.mean(axis=0) - training.missing_shares
+    for j in np.argsort(-rises)[: (rises > MORE_MISSING).sum()]:
+        name, lacks = rows.names[j], is_missing[:, j]
+        text = f"{name!r} is missing in {lacks.mean():.0%} of the rows"
+        if lacks.all():
+            yield name, text
+        elif (with_gap := wrong[lacks].mean()) > (without := wrong[~lacks].mean()):
+            yield name, f"{text}, and {with_gap:.0%} of those are wrong, against {without:.0%}"
+
+
+def _shifted_suspects(
+    rows: NewRows, training: Training, labels: Array, classes: list[str]
+) -> Iterator[tuple[str, str]]:
+    """Those in which a class has moved toward the others, as only that makes mistakes."""
+    values, spreads, ranked = _measured(rows), _spreads(training), []
+    for i in np.unique(labels):
+        before, members = training.class_means[i], values[labels == i]
+        shifts = (_means(members) - before) / spreads
+        to_others = (np.delete(training.class_means, i, axis=0).mean(axis=0) - before) / spreads
+        noise = np.sqrt(1 / len(members) + 1 / training.counts[i])
+        is_suspect = (np.abs(shifts) > max(LARGE_SHIFT, SURE * noise)) & (shifts * to_others > 0)
+        ranked += [(-shifts[j] * to_others[j], j, i, shifts[j]) for j in np.flatnonzero(is_suspect)]
+    for _, j, i, shift in sorted(ranked):
+        size = f"{abs(shift):.1f} standard deviations {'higher' if shift > 0 else 'lower'}"
+        yield rows.names[j], f"{rows.names[j]!r} is {size} in {classes[i]!r}"
+
+
+def suspects(
+    rows: NewRows, training: Training, labels: Array, wrong: Array, classes: list[str]
+) -> dict[str, str] | None:
+    """By name, how each column goes with the mistakes. A model of format 2 can't say."""
+    if not training.class_means.size:
+        return None
+    described: dict[str, str] = {}
+    missing = _missing_suspects(rows, training, wrong)
+    for name, text in (*missing, *_shifted_suspects(rows, training, labels, classes)):
+        described.setdefault(name, text)
+    return described

@@ -1,0 +1,1 @@
+"""The saved model: its contents, its file, its guards and its formula."""

@@ -1,0 +1,48 @@
+"""Put the saved model together, from the fit to all rows and the held-out scores of its procedure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ldrlab.analysis.data.dataset import Dataset
+from ldrlab.analysis.evaluation.procedure import FinalFit
+from ldrlab.analysis.measures.cutoffs import plausible_cutoffs
+from ldrlab.analysis.measures.intervals import Interval
+from ldrlab.analysis.measures.predictions import Predictions
+from ldrlab.analysis.model.overlap import Fingerprints
+from ldrlab.analysis.model.ranges import Ranges
+from ldrlab.analysis.model.saved import SavedModel, Training
+from ldrlab.core.class_weights import class_means
+from ldrlab.preprocessing.detection import with_low_values
+
+
+def assemble(
+    data: Dataset,
+    final: FinalFit,
+    held_out: Predictions,
+    measures: Mapping[str, Interval],
+    rests_on: Sequence[str],
+) -> SavedModel:
+    cohort, needed = data.cohort, final.preparation.needed_columns
+    preparation, given = final.preparation.of_needed_columns(), cohort.values[:, needed]
+    values = with_low_values(given, preparation.lows)
+    present_shares = class_means(~np.isnan(values), cohort.labels)
+    means = class_means(np.nan_to_num(values), cohort.labels)
+    training = Training(
+        label=data.options.label,
+        positive=data.positive,
+        counts=cohort.counts,
+        priors=cohort.priors,
+        cutoffs=plausible_cutoffs(held_out.scores, cohort.labels, cohort.groups),
+        ranges=Ranges.of(values, cohort.groups),
+        fingerprints=Fingerprints.of(given, cohort.copies, data.rows.ids, data.subject_names),
+        measures={"balanced_error": held_out.error, **measures},
+        prevalence=data.stated_prevalence,
+        rests_on=list(rests_on),
+        class_means=means / np.where(present_shares > 0, present_shares, np.nan),
+        missing_shares=np.isnan(values).mean(axis=0),
+    )
+    features = [cohort.features[place] for place in np.unique(cohort.owners[needed])]
+    schema, rule = replace(data.schema, features=features), final.classifier.rule_
+    return SavedModel(cohort.classes, schema, preparation, rule, final.threshold, training)

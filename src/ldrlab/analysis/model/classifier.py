@@ -1,0 +1,106 @@
+"""The saved model, as users meet it in Python."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ldrlab import limits
+from ldrlab.analysis.data.new_rows import NewRows, read_new_rows
+from ldrlab.analysis.model import guards
+from ldrlab.analysis.model.file import read_model
+from ldrlab.analysis.model.saved import NO_GUARDS, SavedModel
+from ldrlab.analysis.model.threshold import decide
+from ldrlab.analysis.options import FilePath, as_name
+from ldrlab.core.linalg import Array
+from ldrlab.core.rule import log_odds
+from ldrlab.errors import InputError, counted, listed
+from ldrlab.tables.features import Feature
+from ldrlab.tables.raw import RawTable
+from ldrlab.tables.reading import Reading
+
+
+class Model:
+    """A fitted classifier. It finds a data frame's columns by name; an array's must be in order."""
+
+    def __init__(self, saved: SavedModel) -> None:
+        self._saved = saved
+        self.classes_ = np.array(saved.classes, dtype=object)
+        self.feature_names_in_ = np.array(saved.schema.names, dtype=object)
+        self.priors_ = saved.training.priors if saved.training else None
+        self.threshold_ = saved.threshold.probability if saved.threshold else None
+
+    @staticmethod
+    def contents(model: "Model") -> SavedModel:
+        """For ldrlab's own use."""
+        return model._saved
+
+    def __repr__(self) -> str:
+        classes, features = listed([*self.classes_]), listed([*self.feature_names_in_])
+        return f"<ldrlab {self._saved.kind} of {classes}, from {features}>"
+
+    def _rows(self, X: Any) -> NewRows:
+        schema = self._saved.schema
+        if not hasattr(X, "columns"):
+            if np.ndim(X) != 2 or np.shape(X)[1] != len(schema.names):
+                raise InputError(
+                    f"X must have the {len(schema.names)} columns {listed(schema.names)}"
+                )
+            X = pd.DataFrame(X, columns=schema.names)
+        wanted = set(schema.names)
+        if wanted <= set(given := [*map(as_name, X.columns)]):  # other columns may be anything
+            X = X.loc[:, [name in wanted for name in given]]
+        raw = RawTable(X, schema.names, Reading(missing=schema.reading.missing), limits.PREDICTED)
+        for note in raw.notes:
+            warnings.warn(note, stacklevel=3)
+        return read_new_rows(raw, raw.chunks(), schema.features)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """Log probabilities, which still order the rows where probabilities round to 0 or 1."""
+        rows, training = self._rows(X), self._saved.training
+        notes = rows.notes()
+        if training and (text := guards.unit_warning(rows, training.ranges)):
+            notes.append(text)
+        elif training:
+            reasons = guards.reasons(rows, training.ranges, training.rests_on)
+            if odd := [(i, why) for i, why in enumerate(reasons) if why]:
+                notes.append(
+                    f"Unusual: {counted(len(odd), 'row')}, whose predictions should not be "
+                    f"trusted. At position {odd[0][0]}, {odd[0][1]}. `predict_table` gives each "
+                    "one's reason."
+                )
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        return self._saved.log_probabilities(rows)
+
+    def predict_proba(self, X: Any) -> Array:
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: Any) -> Array:
+        """For two classes, the log odds of the second; for more, each one's against the rest."""
+        odds = log_odds(self.predict_log_proba(X))
+        return odds[:, 1] if odds.shape[1] == 2 else odds
+
+    def predict(self, X: Any) -> Array:
+        return self.classes_[decide(np.exp(self.predict_log_proba(X)), self._saved.threshold)]
+
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """The columns that `ldrlab predict` adds: `predicted`, the probabilities under `priors_`,
+        the `plausible` classes, and why a row is `unusual`.
+        """
+        table, notes = self._saved.predict(self._rows(X))
+        for note in notes if self._saved.training else [*notes, NO_GUARDS]:
+            warnings.warn(note, stacklevel=2)
+        return table.set_axis(X.index) if hasattr(X, "columns") else table
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of rows whose class, as text, is the predicted one."""
+        classes = Feature("", tuple(self.classes_))
+        truth = [classes.level(as_name(label)) for label in y]
+        return float(np.mean([a == b for a, b in zip(truth, self.predict(X), strict=True)]))
+
+
+def load_model(path: FilePath) -> Model:
+    """Open the model.npz of `ldrlab compare`. The file holds numbers and names, and no code."""
+    return Model(read_model(path))

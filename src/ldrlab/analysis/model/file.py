@@ -1,0 +1,168 @@
+"""model.npz: numbers and names, and no code. docs/model-format.md describes each array."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from ldrlab.analysis.data.schema import ColumnSpec, Schema
+from ldrlab.analysis.data.subjects import SubjectRule
+from ldrlab.analysis.measures.intervals import Interval
+from ldrlab.analysis.model.overlap import Fingerprints
+from ldrlab.analysis.model.preparation import Preparation
+from ldrlab.analysis.model.ranges import Ranges
+from ldrlab.analysis.model.saved import Rule, SavedModel, Training
+from ldrlab.analysis.model.threshold import Threshold
+from ldrlab.analysis.options import FilePath
+from ldrlab.blend.model import BlendedRule
+from ldrlab.core.linalg import Array
+from ldrlab.formula.model import FormulaRule
+from ldrlab.mixture.model import MixedRule
+from ldrlab.preprocessing.imputation import Imputer, MedianImputer
+from ldrlab.preprocessing.normalisation import Normaliser
+from ldrlab.storage.archive import Archive, archive_bytes
+from ldrlab.tables.features import Feature, owners
+from ldrlab.tables.reading import Reading
+
+FORMAT = 3
+TRAINING_ARRAYS = ("counts", "priors", "cutoffs", "class_means", "missing_shares")
+MIXTURE_ARRAYS = [field.name for field in fields(MixedRule) if field.name != "blend"]
+
+
+def _rule_arrays(rule: Rule) -> dict[str, Array]:
+    if not isinstance(rule, MixedRule):
+        return rule._asdict()
+    return rule.blend._asdict() | {name: getattr(rule, name) for name in MIXTURE_ARRAYS}
+
+
+def _preparation_arrays(preparation: Preparation) -> dict[str, Array]:
+    assert preparation.imputer
+    arrays = {name: getattr(preparation, name) for name in ("lows", "used_columns", "gap_columns")}
+    if normaliser := preparation.normaliser:
+        arrays |= {"normalised_columns": normaliser.columns, "reference": normaliser.reference}
+    return arrays | preparation.imputer._asdict()
+
+
+def model_bytes(model: SavedModel) -> bytes:
+    training, schema, normaliser = model.training, model.schema, model.preparation.normaliser
+    assert training
+    arrays = _preparation_arrays(model.preparation) | _rule_arrays(model.rule)
+    arrays |= training.ranges._asdict() | training.fingerprints._asdict()
+    arrays |= {name: getattr(training, name) for name in TRAINING_ARRAYS}
+    settings = {
+        "kind": model.kind,
+        "classes": model.classes,
+        "features": schema.features,
+        "columns": schema.columns,
+        "subjects": schema.subjects,
+        "id": schema.id_column,
+        "reading": vars(schema.reading),
+        "normalize": normaliser and normaliser.method,
+        "threshold": model.threshold and model.threshold.probability,
+        "measures": {name: x for name, x in training.measures.items() if np.isfinite(x).all()},
+        **{key: getattr(training, key) for key in ("label", "positive", "prevalence", "rests_on")},
+        # As in format 2, for the programs that read these.
+        "group": schema.subjects and schema.subjects.column,
+        "missing": schema.reading.missing,
+        "error": training.measures["balanced_error"],
+    }
+    return archive_bytes("model", FORMAT, arrays.items(), settings)
+
+
+def _arrays(archive: Archive, names: tuple[str, ...]) -> list[Array]:
+    return [archive[name] for name in names]
+
+
+def _read_rule(archive: Archive) -> Rule:
+    kind = archive.settings.get("kind", "blend")
+    if kind == "formula":
+        return FormulaRule(*_arrays(archive, FormulaRule._fields))
+    blend = BlendedRule(*_arrays(archive, BlendedRule._fields))
+    return blend if kind == "blend" else MixedRule(blend, *map(archive.__getitem__, MIXTURE_ARRAYS))
+
+
+def _read_schema(archive: Archive) -> Schema:
+    settings = archive.settings
+    features = [Feature(name, tuple(levels)) for name, levels in settings["features"]]
+    if archive.format < 3:
+        subjects = SubjectRule(settings["group"]) if settings.get("group") else None
+        reading = Reading(missing=tuple(settings.get("missing", ())))
+        return Schema(features, subjects=subjects, reading=reading)
+    return Schema(
+        features,
+        [ColumnSpec(*spec) for spec in settings["columns"]],
+        settings["subjects"] and SubjectRule(*settings["subjects"]),
+        settings["id"],
+        Reading(**settings["reading"] | {"missing": tuple(settings["reading"]["missing"])}),
+    )
+
+
+def _read_preparation(archive: Archive) -> Preparation:
+    if archive.format < 3:
+        medians = archive["fills"]
+        # Format 1 knew no detection limits, so such a value counts as 0.
+        lows = archive["lows"] if archive.format == 2 else np.zeros_like(medians)
+        return Preparation(lows, None, np.arange(len(medians)), MedianImputer(medians))
+    normaliser = None
+    if method := archive.settings["normalize"]:
+        normaliser = Normaliser(method, archive["normalised_columns"], archive["reference"])
+    imputer = Imputer(*_arrays(archive, Imputer._fields))
+    used, gaps = archive["used_columns"], archive["gap_columns"]
+    return Preparation(archive["lows"], normaliser, used, imputer, gaps)
+
+
+def _read_training(archive: Archive) -> Training | None:
+    if archive.format == 1:
+        return None
+    settings, is_old = archive.settings, archive.format == 2
+    measures = {"balanced_error": settings["error"]} if is_old else settings["measures"]
+    known: dict[str, Any] = {
+        name: archive[name] for name in TRAINING_ARRAYS[: 3 if is_old else None]
+    }
+    if not is_old:
+        known |= {key: settings[key] for key in ("prevalence", "rests_on")}
+    return Training(
+        label=settings["label"],
+        positive=settings["positive"],
+        ranges=Ranges(*_arrays(archive, Ranges._fields)),
+        fingerprints=Fingerprints(*_arrays(archive, Fingerprints._fields[: 1 if is_old else None])),
+        measures={name: Interval(*ends) for name, ends in measures.items()},
+        **known,
+    )
+
+
+def _read(archive: Archive) -> SavedModel:
+    settings, threshold = archive.settings, None
+    if settings.get("threshold") is not None:
+        threshold = Threshold(int(settings["positive"]), float(settings["threshold"]))
+    return SavedModel(
+        settings["classes"],
+        _read_schema(archive),
+        _read_preparation(archive),
+        _read_rule(archive),
+        threshold,
+        _read_training(archive),
+    )
+
+
+def _is_whole(model: SavedModel) -> bool:
+    m, p, training = len(model.classes), len(owners(model.schema.features)), model.training
+    of_columns = [model.preparation.lows, *(training.ranges if training else ())]
+    of_classes = [training.counts, training.priors, training.cutoffs] if training else []
+    scores = model.rule.scores(model.preparation.of_new_rows(np.full((1, p), np.nan)))
+    return (
+        scores.shape == (m, 1)
+        and bool(np.isfinite(scores).all())
+        and all(array.shape == (p,) for array in of_columns)
+        and all(array.shape == (m,) for array in of_classes)
+    )
+
+
+def read_model(path: FilePath) -> SavedModel:
+    archive = Archive(str(path), "Make it again with `ldrlab compare`.", newest=FORMAT)
+    try:
+        if _is_whole(model := _read(archive)):
+            return model
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError):
+        pass
+    raise archive.refusal("is damaged, or is not a model")

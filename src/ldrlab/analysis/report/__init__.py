@@ -1,0 +1,1 @@
+"""All that an analysis gives its user: lines, tables, the summary and the page."""

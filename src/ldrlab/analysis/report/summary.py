@@ -1,0 +1,76 @@
+"""summary.json: the answer, for a program."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ldrlab.analysis.checks import outcomes_by_kind
+from ldrlab.analysis.measures.intervals import Interval
+from ldrlab.analysis.measures.standings import BETTER, with_verdict
+from ldrlab.analysis.report.findings import ComparisonFindings, Findings, ValidationFindings
+from ldrlab.analysis.report.lines import warning_lines
+
+FORMAT = 1  # of summary.json and the tables beside it
+
+
+def _intervals(measures: Mapping[str, Interval]) -> dict[str, dict[str, float | None]]:
+    """JSON has no NaN, so what is undefined is null."""
+    return {
+        name: {key: None if math.isnan(x) else float(x) for key, x in interval._asdict().items()}
+        for name, interval in measures.items()
+    }
+
+
+def _of_a_comparison(findings: ComparisonFindings) -> dict[str, Any]:
+    content = {
+        "clearly_better": [x.contender.name for x in with_verdict(findings.standings, BETTER)],
+        "not_run": {rival.name: reason for rival, reason in findings.not_run.items()},
+        "weights": getattr(findings.final.classifier, "weights_", {findings.model.kind: 1.0}),
+        "repeats": len(findings.held_out.predicted),
+        "rests_on": [x._asdict() for x in findings.rests_on],
+        "forecast": [x._asdict() for x in findings.forecast],
+        "needed": [x._asdict() for x in findings.needed_sizes],
+    }
+    asked_for: dict[str, Any] = {"panel": findings.panel, "permutation_p": findings.permutation_p}
+    if added := findings.added_value:
+        alone = added.covariates_alone.auc
+        asked_for["added_value"] = _intervals({"auc": added.auc, "brier": added.brier})
+        asked_for["covariates_alone"] = _intervals(
+            {"auc": alone, "brier": added.covariates_alone.brier}
+        )
+    return content | {key: value for key, value in asked_for.items() if value}
+
+
+def summary(findings: Findings) -> dict[str, Any]:
+    data, cohort, held_out = findings.data, findings.cohort, findings.held_out
+    content = {
+        "format": FORMAT,
+        "rows": len(cohort.labels),
+        "features": [*cohort.names],
+        "classes": [*cohort.classes],
+        "priors": cohort.priors.tolist(),
+        "model": findings.model.kind,
+        **dict(zip(("balanced_error", "low", "high"), held_out.error, strict=True)),
+        "error": float(held_out.wrong.mean()),
+        "per_class": {cohort.classes[i]: x.value for i, x in held_out.class_errors.items()},
+        "confusion": held_out.confusion.tolist(),
+        "clearly_better": [],
+        "notes": [*data.notes, *warning_lines(findings)],
+        "warnings": [x._asdict() | {"columns": [*x.columns]} for x in findings.cautions],
+        "groups": held_out.units.count,
+        "measures": _intervals(findings.measures),
+        "checks": outcomes_by_kind(findings.outcomes),
+    }
+    if data.positive is not None:
+        content |= {"positive": cohort.classes[data.positive], "prevalence": data.prevalence}
+    if threshold := findings.model.threshold:
+        content["threshold"] = float(threshold.probability)
+    if findings.subgroups:
+        content["subgroups"] = [
+            x._asdict() | {"measures": _intervals(x.measures)} for x in findings.subgroups
+        ]
+    if isinstance(findings, ValidationFindings):
+        content["rows_in_training"] = findings.seen_rows
+    if isinstance(findings, ComparisonFindings):
+        content |= _of_a_comparison(findings)
+    return content

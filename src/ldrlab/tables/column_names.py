@@ -1,0 +1,83 @@
+"""What a column's name says of it."""
+
+import re
+
+ROW_NAMES = "row names"
+ROW_NAME_HEADERS = re.compile(r"(?i)row[ ._]?(names?|labels?)|column 1|unnamed: 0|\.\.\.1")
+ID_NAME = re.compile(r"(?i:(.*[_ .-])?id|index|id[_ .-].*)|.*[a-z](ID|Id)")
+# The rows of GEO's series matrices that describe the samples, and PyRadiomics' record of its run.
+ANNOTATION = re.compile(r"(?i)!(sample|series)_.*|(diagnostics|general_info)_.*")
+
+_SUFFIX = r"(?:id|no|nr|num|number|code|name|nbr)"
+_PEOPLE = r"(?:subject|subj|patient|participant|person|speaker|donor|volunteer|respondent)"
+# These also name a kind or a count, as `animal` or `child` may.
+_OTHER_UNITS = r"(?:sample|specimen|individual|animal|mouse|rat|chick|cow|pig|dog|child|pat)"
+_SUBJECT = re.compile(rf"{_PEOPLE}{_SUFFIX}?|.*{_PEOPLE}id|(?:id|no){_PEOPLE}|id|pid|u?subjid")
+_UNIT = re.compile(rf"{_OTHER_UNITS}{_SUFFIX}?")
+_VISIT = re.compile(rf"(?:visit|wave|occasion|recording|timepoint){_SUFFIX}?")
+BATCH_WORDS = {
+    *("batch", "plate", "run", "lot", "chip", "slide", "lane", "flowcell", "scanner", "instrument"),
+    *("machine", "device", "manufacturer", "operator", "lab", "laboratory", "site", "centre"),
+    *("center", "hospital", "clinic", "institution", "origin", "source", "cohort", "study"),
+    *("dataset", "location", "region", "country"),
+}
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d|\d{4}))([ T]\d.*)?"
+    r"|(1[89]|20)\d\d[-/ ](Q[1-4]|[01]\d)"
+)
+
+
+def words(text: str) -> list[str]:
+    """In small letters. Those of `plateID_2` are plate and id."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text)]
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def names_subjects(name: str) -> bool:
+    """As `patient` and `subject_id` do, and `patient_age` does not."""
+    return bool(_SUBJECT.fullmatch(_squeezed(name)))
+
+
+def names_units(name: str) -> bool:
+    """As `sample` or `mouse` may."""
+    return bool(_UNIT.fullmatch(_squeezed(name)))
+
+
+def names_visits(name: str) -> bool:
+    return bool(_VISIT.fullmatch(_squeezed(name)))
+
+
+def names_batches(name: str) -> bool:
+    """As `plate` and `site_id` do, and `hospital_admissions` and `days_in_hospital` do not."""
+    parts = [word for word in words(name) if not re.fullmatch(_SUFFIX, word)]
+    return 0 < len(parts) <= 2 and parts[-1] in BATCH_WORDS
+
+
+def is_date(text: str) -> bool:
+    return bool(_DATE.fullmatch(text))
+
+
+def is_id_name(name: str) -> bool:
+    return bool(ID_NAME.fullmatch(name) or ROW_NAME_HEADERS.fullmatch(name))
+
+
+def names_rows(name: str) -> bool:
+    return is_id_name(name) or names_subjects(name) or names_units(name) or name.lower() == "name"
+
+
+def made_distinct(names: list[str]) -> tuple[list[str], list[str]]:
+    """The names, with (2) after the second of its kind and so on; and those that were repeated."""
+    taken, times, distinct = set(names), dict[str, int](), []
+    for name in names:
+        numbered = name
+        if name and name in times:
+            while numbered in taken:
+                times[name] += 1
+                numbered = f"{name} ({times[name]})"
+            taken.add(numbered)
+        times.setdefault(name, 1)
+        distinct.append(numbered)
+    return distinct, [name for name, count in times.items() if count > 1]
