@@ -1,4 +1,5 @@
-"""How often the checks find a planted fault, and how often they accuse a clean table.
+"""How often a planted fault is warned of or named in `rests_on`, and how often a clean table is
+accused.
 
 Columns get names that mean nothing, so only the data can show a fault. A fault is *grave* if the
 error seems at most half of what it is. The arguments are a folder of tables, and the number of
@@ -15,24 +16,19 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from benchmarks.tables import class_mean, split, tables
-from ldrlab import BlendedQDA, assess
-from ldrlab.analysis.compare import make_plan
-from ldrlab.analysis.options import Options
-from ldrlab.analysis.trials import on_this_machine, run_trials
+from ldrlab import BlendedQDA, assess, compare
 
-KINDS = {"repeated_rows", "leak", "batch"}
+GROUPINGS = {"repeated_rows", "batch"}
 SUBJECTS, BATCHES, ROWS = 12, 8, 48  # per class; in all; per class
 LEAST_GRAVE_ERROR = 0.08  # below it, halving the error is within the noise
 
 
+def summary(frame):
+    return compare(frame, "label", models=[], save="blend", repeats=2, cores=1).summary
+
+
 def accusations(frame):
-    """The kinds of warning that `compare --save blend` gives, without its other work."""
-    plan = make_plan(frame, Options("label", models=(), save="blend"))
-    if not any(own.kind in KINDS for found in plan._suspicions.values() for own in found):
-        return set()
-    trials = [plan._main, *filter(None, plan._variants.values())]
-    results = dict.fromkeys(plan.trials, "not run") | run_trials(trials, on_this_machine(1))
-    return {caution.kind for caution in plan.findings(results).cautions} & KINDS
+    return {warning["kind"] for warning in summary(frame)["warnings"]}
 
 
 def _frame(x, y, **columns):
@@ -120,9 +116,11 @@ def planted(fault, strength, x, y, seed):
         true = assess(
             model, honest, labels, frame["q"] if kind == "batch" else groups
         ).balanced_error
-    found = accusations(frame)
+    answer = summary(frame)
+    kinds = {warning["kind"] for warning in answer["warnings"]}
+    is_named = kind == "leak" and "q" in [x["column"] for x in answer["rests_on"]]
     # A batch of one class is a group, and a subject's number is a batch; either warning will do.
-    is_found = kind in found or (kind != "leak" and bool(found - {"leak"}))
+    is_found = is_named or bool(kinds & ({"leak", "gaps"} if kind == "leak" else GROUPINGS))
     return is_found, true >= max(2 * apparent, LEAST_GRAVE_ERROR)
 
 
@@ -168,7 +166,8 @@ def main(folder=None, samples=3):
         grave = table[table["grave"]]
         print(grave.groupby("fault", sort=False)["found"].agg(["sum", "size"]))
         print(f"Grave faults found: {grave['found'].sum()} of {len(grave)}")
-    false_alarms(sets)
+    else:
+        false_alarms(sets)
 
 
 if __name__ == "__main__":

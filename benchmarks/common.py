@@ -20,7 +20,7 @@ from ldrlab.study.settings.loading import load_study
 from ldrlab.study.study import Study
 
 ROOT = Path(__file__).resolve().parents[1]
-YARDSTICK = "e55d6f2"  # the commit that speeds are measured against
+YARDSTICK = "753e3c9"  # the commit that speeds are measured against
 
 
 class Cost(NamedTuple):
@@ -59,7 +59,7 @@ def measure(*command: str | Path) -> Cost:
         while process.poll() is None:
             peak = max(peak, _memory(process))
             with suppress(psutil.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(0.1)
         if process.returncode:
             output.seek(0)
             sys.exit(output.read())

@@ -1,4 +1,4 @@
-"""How often the intervals of `compare` hold the saved model's true error and ROC area.
+"""How often the intervals of `compare` hold the saved model's true error and AUC.
 
 Each table serves as a population: a sample is cross-validated, the model is fitted to it, and its
 result on the other rows is the truth. The same samples show how often `plausible` holds the true
@@ -13,11 +13,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.tables import class_mean, split, tables
-from ldrlab import MixedClassifier
-from ldrlab.analysis.cross_validation import groups_of, repeated_folds, splits
-from ldrlab.analysis.cutoffs import plausible_cutoffs
-from ldrlab.analysis.measures import Evidence
+from benchmarks.tables import class_mean, cross_validated, split, tables
+from ldrlab import BlendedQDA, MixedClassifier
+from ldrlab.analysis.measures.cutoffs import plausible_cutoffs
 
 SUBJECTS, VISITS, SITES = 10, 5, 8  # per class; per subject; in all
 
@@ -51,6 +49,7 @@ def sites(x, y, rng):
 
 DESIGNS = {
     "25 rows a class": plain(25),
+    "25 rows a class, blend": plain(25),
     "70 rows a class": plain(70),
     "10 rows against 60": plain(10, 60),
     "10 subjects a class, alike": subjects(0.2),
@@ -61,42 +60,38 @@ DESIGNS = {
 
 
 def trial(design, x, y, seed):
-    """One sample's evidence, its model's probabilities for new rows, and their labels."""
+    """One sample's held_out, its model's probabilities for new rows, and their labels."""
     x, y, groups, new, truth = DESIGNS[design](x, y, np.random.default_rng(seed))
     m = y.max() + 1
-    model, folds = MixedClassifier(np.full(m, 1 / m)), repeated_folds(y, groups, range(m))
-    scores = np.empty((*folds.shape, m))
-    for repeat, train, test in splits(folds):
-        model.fit(x[train], y[train], groups_of(groups, train))
-        scores[repeat, test] = model.predict_log_proba(x[test])
-    evidence = Evidence(scores.argmax(axis=-1), scores, y, groups, model.priors_, folds)
-    return evidence, model.fit(x, y, groups).predict_proba(new), truth
+    model = (BlendedQDA if "blend" in design else MixedClassifier)(np.full(m, 1 / m))
+    held_out = cross_validated(model, x, y, groups)
+    return held_out, model.fit(x, y, groups).predict_proba(new), truth
 
 
-def outcome(evidence, probabilities, truth):
+def outcome(held_out, probabilities, truth):
     likeliest, classes = probabilities.argmax(axis=1), np.unique(truth)
     true_error = class_mean(likeliest != truth, truth)
-    true_area = np.mean([roc_auc_score(truth == i, probabilities[:, i]) for i in classes])
-    cutoffs = plausible_cutoffs(evidence.scores, evidence.labels, evidence.groups)
+    true_auc = np.mean([roc_auc_score(truth == i, probabilities[:, i]) for i in classes])
+    cutoffs = plausible_cutoffs(held_out.scores, held_out.labels, held_out.groups)
     is_plausible = (probabilities >= cutoffs) | (likeliest[:, None] == classes)
-    error, area = evidence.error, evidence.area
+    error, auc = held_out.error, held_out.auc
     return {
         "error held": error.low <= true_error <= error.high,
         "error width": error.high - error.low,
-        "area held": area.low <= true_area <= area.high,
-        "area width": area.high - area.low,
-        "beats guessing": evidence.has_signal,
+        "AUC held": auc.low <= true_auc <= auc.high,
+        "AUC width": auc.high - auc.low,
+        "beats guessing": held_out.has_signal,
         "first class plausible": is_plausible[truth == 0, 0].mean(),
         "last class plausible": is_plausible[truth == classes[-1], -1].mean(),
     }
 
 
 def main(folder=None, samples=10, *designs):
-    sets, found = tables(folder).values(), {}
+    sets, results = tables(folder).values(), {}
     for design in designs or DESIGNS:
         jobs = (delayed(trial)(design, *s, seed) for s in sets for seed in range(int(samples)))
-        found[design] = pd.DataFrame([outcome(*own) for own in Parallel(-1)(jobs)]).mean()
-    print(pd.DataFrame(found).T.round(3).to_string())
+        results[design] = pd.DataFrame([outcome(*result) for result in Parallel(-1)(jobs)]).mean()
+    print(pd.DataFrame(results).T.round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.tables import split, tables
-from ldrlab.analysis.unusual import Usual
+from ldrlab.analysis.model.ranges import Ranges
 
 SAMPLES = 10
 SLIPS = {
@@ -25,14 +25,14 @@ SLIPS = {
 
 def rates(x, y, n, rng):
     x, _, new, _ = split(x, y, [n], rng)
-    x, new = (own[:, np.ptp(x, axis=0) > 0] for own in (x, new))  # as `compare` does
-    usual = Usual.of(x, np.arange(len(x)))
-    found = {"ordinary": usual.odd_values(new).any(axis=1).mean()}
+    x, new = (table[:, np.ptp(x, axis=0) > 0] for table in (x, new))  # as `compare` does
+    ranges = Ranges.of(x, np.arange(len(x)))
+    rates_by_slip = {"ordinary": ranges.odd_values(new).any(axis=1).mean()}
     for name, slip in SLIPS.items():
         slipped = slip(new)
-        counts = (slipped != new) & ((slipped < usual.least) | (slipped > usual.greatest))
-        found[name] = usual.odd_values(slipped)[counts].mean() if counts.any() else np.nan
-    return found
+        counts = (slipped != new) & ((slipped < ranges.least) | (slipped > ranges.greatest))
+        rates_by_slip[name] = ranges.odd_values(slipped)[counts].mean() if counts.any() else np.nan
+    return rates_by_slip
 
 
 def main(folder=None):
@@ -40,8 +40,8 @@ def main(folder=None):
     for n in (25, 100):
         table = pd.DataFrame(
             {
-                name: pd.DataFrame([rates(*own, n, rng) for _ in range(SAMPLES)]).mean()
-                for name, own in tables(folder).items()
+                name: pd.DataFrame([rates(*table, n, rng) for _ in range(SAMPLES)]).mean()
+                for name, table in tables(folder).items()
             }
         ).T
         print(f"{n} rows a class, over the tables\n{table.describe().round(3)}\n")

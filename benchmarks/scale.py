@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import Cost, ldrlab, scratch_study, snakemake
+from benchmarks.common import ldrlab, scratch_study, snakemake
 
 
 def normal_classes(m: int, p: int) -> list[str]:
@@ -51,32 +51,11 @@ CASES: dict[str, Callable[[], list[str]]] = {
 }
 
 
-def compared(rows: int, p: int) -> Cost:
-    labels = np.arange(rows)[:, None] % 3
-    values = np.random.default_rng(0).normal(labels / np.sqrt(p), 1 + labels / 10, (rows, p))
-    header = ",".join(["y", *(f"x{j}" for j in range(p))])
-    np.savetxt("own.csv", np.hstack([labels, values]), "%.6g", ",", header=header, comments="")
-    return ldrlab("compare", "own.csv", "--label", "y")
-
-
-COMPARED = {
-    "compare": (300, 30),
-    "compare-rows": (3000, 30),
-    "compare-features": (300, 300),
-    "compare-most-rows": (20_000, 149),
-    "compare-most-columns": (119, 25_000),
-}
-
-
 def main() -> None:
     print("case             cells  seconds  peak MB  disk MB")
-    for name in sys.argv[1:] or [*CASES, *COMPARED]:
+    for name in sys.argv[1:] or CASES:
         with scratch_study():
-            seconds, memory, disk = (
-                compared(*COMPARED[name])
-                if name in COMPARED
-                else snakemake("--config", *CASES[name]())
-            )
+            seconds, memory, disk = snakemake("--config", *CASES[name]())
             cells = len(list(Path("results/cells").rglob("*.npz")))
         print(f"{name:16} {cells:5} {seconds:8.0f} {memory:8.0f} {disk:8.0f}", flush=True)
 

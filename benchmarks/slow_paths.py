@@ -1,12 +1,10 @@
 """The slow jobs, each beside the yardstick. Give the names of some cases to run only those."""
 
 import sys
-from statistics import median
 
 import pandas as pd
-from sklearn.datasets import load_wine
 
-from benchmarks.common import YARDSTICK, ldrlab, scratch_study, snakemake
+from benchmarks.common import YARDSTICK, scratch_study, snakemake
 from benchmarks.scale import data_file, normal_classes
 
 LAD = [
@@ -19,7 +17,6 @@ STUDIES = {
     "criteria": lambda: ["--config", *LAD],
     "baselines": lambda: ["--configfile", "configs/baselines.yaml"],
 }
-RUNS = 5  # of `compare`
 
 
 def study(name):
@@ -34,20 +31,9 @@ def study(name):
     return *seconds, f"errors move by at most {moved:.2g} standard errors"
 
 
-def compare():
-    seconds = {YARDSTICK: [], None: []}
-    for commit in [*seconds] * RUNS:  # in turns, so that a slow spell of the machine hits both
-        with scratch_study(commit):
-            load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)
-            load_wine(as_frame=True).frame[::12].to_csv("few.csv", index=False)
-            ldrlab("compare", "few.csv", "--label", "target")  # compiles the modules
-            seconds[commit].append(ldrlab("compare", "wine.csv", "--label", "target").seconds)
-    return *map(median, seconds.values()), "on wine"
-
-
 def main() -> None:
-    for name in sys.argv[1:] or [*STUDIES, "compare"]:
-        then, now, remark = compare() if name == "compare" else study(name)
+    for name in sys.argv[1:] or STUDIES:
+        then, now, remark = study(name)
         times = f"{then:.1f} s at {YARDSTICK}, {now:.1f} s now"
         print(f"{name}: {times}, {then / now:.2f} times as fast; {remark}", flush=True)
 

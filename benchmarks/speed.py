@@ -13,12 +13,11 @@ from benchmarks.plain import plain_errors
 from ldrlab.classifiers import quadratic
 from ldrlab.core.moments import Moments
 from ldrlab.methods import load_method
-from ldrlab.processes import CPUS
+from ldrlab.processes import CPUS, ONE_THREAD
 from ldrlab.study.keys import FULL, CellKey
 from ldrlab.study.populations import Population
 from ldrlab.study.simulation.simulation import Simulation
 from ldrlab.study.study import Study
-from ldrlab.workflow.pool import ONE_THREAD
 
 LOOP_REPLICATES, TEST_POINTS, RUNS = 200, 1000, 3
 

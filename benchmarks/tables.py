@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
+from ldrlab.analysis.evaluation.folds import default_repeats, groups_of, repeated_folds, splits
+from ldrlab.analysis.measures.predictions import Predictions
+
 SHIPPED = ("iris", "wine", "breast_cancer", "digits")
 
 
@@ -31,7 +34,7 @@ def split(x, y, sizes, rng, most=2 / 3):
     classes = [rng.permutation(np.flatnonzero(y == i)) for i in range(y.max() + 1)]
     wanted = [*sizes, *sizes[-1:] * len(classes)]
     train = np.concatenate(
-        [own[: min(n, int(most * len(own)))] for own, n in zip(classes, wanted, strict=False)]
+        [rows[: min(n, int(most * len(rows)))] for rows, n in zip(classes, wanted, strict=False)]
     )
     x = np.where(np.isnan(x), pd.DataFrame(x[train]).median().fillna(0), x)
     return x[train], y[train], np.delete(x, train, axis=0), np.delete(y, train)
@@ -39,3 +42,14 @@ def split(x, y, sizes, rng, most=2 / 3):
 
 def class_mean(each, y):
     return np.mean(np.bincount(y, each) / np.bincount(y))
+
+
+def cross_validated(model, x, y, groups=None, repeats=None):
+    """The predictions that `compare` would get from one of our classifiers."""
+    groups = np.arange(len(y)) if groups is None else groups
+    folds = repeated_folds(y, groups, range(y.max() + 1), repeats or default_repeats(*x.shape))
+    scores = np.empty((*folds.shape, y.max() + 1))
+    for repeat, train, test in splits(folds):
+        model.fit(x[train], y[train], groups_of(groups, train))
+        scores[repeat, test] = model.predict_log_proba(x[test])
+    return Predictions(scores.argmax(axis=-1), scores, y, groups, model.priors_, folds)

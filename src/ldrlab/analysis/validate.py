@@ -99,7 +99,8 @@ def _read(model: SavedModel, source: Source, options: Options) -> tuple[Dataset,
     labels, m = _labels(table, model.classes, options.label), len(model.classes)
     rule, subject_notes = _subjects(model, table, options)
     id_column = model.schema.id_column if model.schema.id_column in table.columns else None
-    copies = find_copies(rows.values, labels, id_column)
+    schema = replace(model.schema, subjects=rule, id_column=id_column)
+    copies = find_copies(rows.values, labels, schema)
     groups = joined(read_groups(table, rule, options.group is not None), copies)
     priors = training.priors if training else np.full(m, 1 / m)
     cohort = Cohort(model.classes, priors, features, rows.values, labels, groups, copies)
@@ -111,7 +112,6 @@ def _read(model: SavedModel, source: Source, options: Options) -> tuple[Dataset,
     positive = positive_class(
         model.classes, options.positive, training.positive if training else None
     )
-    schema = replace(model.schema, subjects=rule)
     # Subjects are looked up by the rule of training, whatever groups them now.
     known_as = subject_names(model.schema, table.columns) or subject_names(schema, table.columns)
     described, prevalence = (

@@ -9,12 +9,14 @@ from ldrlab.core.linalg import Array
 TITLE = "lasso"
 PENALTIES = np.array([0.4, 0.13, 0.04, 0.01])  # as shares of the least one that keeps no feature
 MOST_FEATURES = 500  # those most correlated with the class; a lasso keeps fewer than its rows
-TOLERANCE = 0.02  # of the optimality conditions, as a share of the penalty
-MOST_STEPS = 400
+# How nearly the optimality conditions must hold, as a share of the penalty; and the most steps.
+# A rough fit is enough to pick a penalty.
+EXACT, ROUGH = (0.02, 400), (0.1, 60)
 
 
 def lasso_fits(x: Array, is_member: Array, weights: Array, penalties: Array) -> Array:
     """(penalties, p + 1): slopes and an intercept, by accelerated proximal gradient descent."""
+    tolerance, most_steps = EXACT if len(penalties) == 1 else ROUGH
     design = np.column_stack([x, np.ones(len(x))])
     rooted = np.sqrt(weights)[:, None] * design
     gram = rooted @ rooted.T if len(x) < design.shape[1] else rooted.T @ rooted
@@ -22,11 +24,11 @@ def lasso_fits(x: Array, is_member: Array, weights: Array, penalties: Array) -> 
     cuts = step * np.outer(penalties, np.arange(design.shape[1]) < x.shape[1])
     descent = step * weights[:, None] * design
     fits, ahead, ages = np.zeros(cuts.shape), np.zeros(cuts.shape), np.zeros((len(cuts), 1))
-    for _ in range(MOST_STEPS):
+    for _ in range(most_steps):
         moved = ahead - (expit(ahead @ design.T) - is_member) @ descent
         moved -= moved.clip(-cuts, cuts)
         change, correction, fits = moved - fits, moved - ahead, moved
-        if (np.abs(correction).max(axis=1) < TOLERANCE * step * penalties).all():
+        if (np.abs(correction).max(axis=1) < tolerance * step * penalties).all():
             break
         # The momentum starts anew wherever it has carried a fit uphill.
         ages = (ages + 1) * (np.vecdot(change, correction) > 0)[:, None]

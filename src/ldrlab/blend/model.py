@@ -48,9 +48,10 @@ class BlendedRule(NamedTuple):
         """
         m, p = len(self.offsets), values.shape[1]
         step = 1 + len(values) // min(1000, max(20, MOST_NUMBERS // (m * p)))
-        spreads = (self.extend(values) - self.extend(values[:1])).std(axis=0)
+        extended = self.extend(values)
+        spreads = (extended - extended[0]).std(axis=0)
         linear, shifts = self.maps[..., :-1], self.maps[:, None, :, -1]
-        slopes = -(self._reduced(self.extend(values[::step])) @ linear.mT + shifts) @ linear
+        slopes = -(self._reduced(extended[::step]) @ linear.mT + shifts) @ linear
         slopes = (slopes - slopes.mean(axis=0)).reshape(-1, linear.shape[-1])
         slopes = (slopes @ self.directions.T if self.directions.size else slopes) * spreads
         slopes[:, self.columns] += slopes[:, p:]

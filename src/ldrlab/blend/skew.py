@@ -13,6 +13,12 @@ EVIDENCE = 5
 SINGLE_PRECISION_DOUBT = 1e-4  # in a row's log likelihood; far more than its rounding
 
 
+def _arcsinh(values: Array) -> tuple[Array, Array]:
+    """With one over its slope. NumPy's own is several times as slow."""
+    inverse_slopes = np.sqrt(1 + values * values)
+    return np.copysign(np.log(np.abs(values) + inverse_slopes), values), inverse_slopes
+
+
 class Straightening(NamedTuple):
     """x ↦ asinh((x − centre) / width): linear near the centre, and like a logarithm far off."""
 
@@ -24,7 +30,7 @@ class Straightening(NamedTuple):
         """The features, followed by the straightened ones."""
         if not len(self.columns):
             return values
-        straight = np.arcsinh((values.take(self.columns, -1) - self.centres) / self.widths)
+        straight, _ = _arcsinh((values.take(self.columns, -1) - self.centres) / self.widths)
         return np.concatenate([values, straight], axis=-1)
 
     def replacing(self, p: int) -> Array:
@@ -54,10 +60,7 @@ def _gains(values: Array, anchors: Array, members: Array, precision: type) -> Ar
         spreads = values[:, columns].std(axis=0)
         for i, anchor in enumerate(anchors[:, columns]):
             standard = ((values[:, columns] - anchor) / spreads).astype(precision)
-            scaled = standard / widths
-            # np.arcsinh is several times as slow, and would not give its slope.
-            inverse_slopes = np.sqrt(1 + scaled * scaled)
-            straight = np.copysign(np.log(np.abs(scaled) + inverse_slopes), scaled)
+            straight, inverse_slopes = _arcsinh(standard / widths)
             log_slopes = -np.log(inverse_slopes * widths).sum(axis=1)
             gains[i, :, columns] = _log_likelihood(straight, members) + log_slopes
         gains[..., columns] -= _log_likelihood(standard, members)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
+from ldrlab.blend.weights import PROBABILITY_FLOOR
 from ldrlab.core.class_weights import balanced_weights
 from ldrlab.core.folds import stratified_folds
 from ldrlab.core.linalg import Array, spreads
@@ -65,7 +66,9 @@ def _best_penalty(design: Array, labels: Array, folds: Array) -> float:
     for penalty in PENALTIES:
         coefficients = _solve(design, labels, weights, penalty, coefficients, TUNING_TOLERANCE)
         logs = _log_probabilities(design, coefficients)[labels[held_out], folds[held_out], held_out]
-        losses.append(-balanced_weights(labels)[held_out] @ logs)
+        losses.append(
+            -balanced_weights(labels)[held_out] @ np.log(np.exp(logs) + PROBABILITY_FLOOR)
+        )
         if len(losses) > np.argmin(losses) + PATIENCE:
             break
     return float(PENALTIES[np.argmin(losses)])

@@ -110,7 +110,8 @@ class Sheet:
         for axes in self.axes:
             self._fix_labels(axes)
         legends = (text for legend in self.figure.legends for text in legend.get_texts())
-        for text in (*legends, *(axes.title for axes in self.axes)):
+        labels = (x for axes in self.axes for x in (axes.title, axes.xaxis.label, axes.yaxis.label))
+        for text in (*legends, *labels):
             if hasattr(text, "set_fontfeatures"):  # from 3.11, which has ligatures
                 text.set_fontfeatures(["-liga"])  # the fi of "config" would embed the font twice
 

@@ -3,8 +3,8 @@
 import re
 
 ROW_NAMES = "row names"
-ROW_NAME_HEADERS = re.compile(r"(?i)row[ ._]?(names?|labels?)|column 1|unnamed: 0|\.\.\.1")
-ID_NAME = re.compile(r"(?i:(.*[_ .-])?id|index|id[_ .-].*)|.*[a-z](ID|Id)")
+ROW_NAME_HEADERS = re.compile(r"(?i)row[ ._]?(names?|labels?)|index|column 1|unnamed: 0|\.\.\.1")
+ID_NAME = re.compile(r"(?i:(.*[_ .-])?id|id[_ .-].*)|.*[a-z](ID|Id)")
 # The rows of GEO's series matrices that describe the samples, and PyRadiomics' record of its run.
 ANNOTATION = re.compile(r"(?i)!(sample|series)_.*|(diagnostics|general_info)_.*")
 

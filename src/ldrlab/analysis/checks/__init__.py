@@ -21,8 +21,16 @@ from ldrlab.analysis.checks._outcome import (
 )
 
 __all__ = [
-    *("FOUND", "NOTHING_SEEN", "NOT_RUN", "Caution", "Context", "Inspection", "Outcome"),
-    *("Variant", "inspect", "outcomes_by_kind"),
+    "FOUND",
+    "NOTHING_SEEN",
+    "NOT_RUN",
+    "Caution",
+    "Context",
+    "Inspection",
+    "Outcome",
+    "Variant",
+    "inspect",
+    "outcomes_by_kind",
 ]
 
 CHECKS = (  # the gravest first

@@ -13,6 +13,7 @@ from ldrlab.analysis.checks._neighbours import LEVEL
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.subjects import are_many_and_small
 from ldrlab.analysis.measures.intervals import has_risen
+from ldrlab.analysis.measures.markers import rank_tests
 from ldrlab.core.duplicates import joined
 from ldrlab.core.linalg import Array
 from ldrlab.errors import flag
@@ -49,10 +50,9 @@ def _named_batches(context: Context) -> Iterator[Grouping]:
         if times is not None and times.notna().all() and times.nunique() > PERIODS:
             periods = np.unique((times - 1) * PERIODS // len(times), return_inverse=True)[1]
             yield Grouping(column.name, periods, f"are of one period of {column.name!r}", True)
-        elif times is not None or (
-            names_batches(column.name) and (column.stray or column.is_whole)
-        ):
-            if 1 < (grouping := whole_column(column)).size <= column.rows / 3:
+        elif times is not None or names_batches(column.name):
+            grouping, is_code = whole_column(column), column.stray or column.is_whole
+            if is_code and 1 < grouping.size <= column.rows / 3:
                 yield grouping
 
 
@@ -78,12 +78,25 @@ def _class_counts(numbers: Array, cohort: Cohort) -> Array:
     return counts
 
 
-def _shares_differ(grouping: Grouping, cohort: Cohort) -> bool:
-    """By Pearson's chi-squared test."""
+def _pearson(grouping: Grouping, cohort: Cohort) -> float:
+    """The chi-squared statistic of the batches against the classes."""
     counts = _class_counts(grouping.numbers, cohort)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    statistic = ((counts - expected) ** 2 / expected).sum()
-    return bool(chdtrc((len(counts) - 1) * (len(cohort.classes) - 1), statistic) < LEVEL)
+    return float(((counts - expected) ** 2 / expected).sum())
+
+
+def _shares_differ(grouping: Grouping, cohort: Cohort) -> bool:
+    freedom = (grouping.size - 1) * (len(cohort.classes) - 1)
+    return bool(chdtrc(freedom, _pearson(grouping, cohort)) < LEVEL)
+
+
+def _is_a_grade(grouping: Grouping, context: Context) -> bool:
+    """Whether the order of its numbers explains most of its tie to the label, as a code's can't."""
+    column, cohort = context.columns[grouping.column], context.cohort
+    if column.stray or column.is_category or grouping.is_derived:
+        return False
+    statistic, _ = rank_tests(column.values[:, None], cohort.labels, cohort.groups)
+    return bool(2 * statistic[0] > _pearson(grouping, cohort))
 
 
 def _suspicion(grouping: Grouping, is_named: bool, cohort: Cohort) -> Suspicion:
@@ -127,6 +140,8 @@ def check(context: Context) -> Iterator[Suspicion]:
         is_known = grouping.column in [other.column for other in named]
         # Many small groups are for the check of repeated rows, unless the subjects are known.
         is_subjects = are_many_and_small(grouping.numbers) and not subjects
-        if not (is_known or is_subjects) and _shares_differ(grouping, cohort):
+        if is_known or is_subjects or _is_a_grade(grouping, context):
+            continue
+        if _shares_differ(grouping, cohort):
             yield _suspicion(grouping, False, cohort)
             return

@@ -18,7 +18,7 @@ from ldrlab.errors import counted
 KIND = "oversampled"
 LOOKS_FOR = "rows that lie on the line between two others of their class, to within rounding"
 FEWEST_COLUMNS, MOST_COLUMNS = 3, 30
-NEIGHBOURS = 30  # among which a row's two ends are sought
+NEAR_ENDS, FAR_ENDS = 8, 300  # the neighbours among which a row's two ends are sought
 MOST_DECIMALS = 6  # single precision keeps no more
 MOST_STEP = 0.05  # of a column's rounding, in standard deviations, for it to be fine enough
 FEWEST_MADE = 3
@@ -46,38 +46,35 @@ def _fine_columns(cohort: Cohort) -> tuple[Array, Array]:
     return ((values - values.mean(axis=0)) / spreads(values))[:, finest], steps[finest]
 
 
-def _lie_between(values: Array, tolerance: float, most_chance: float) -> Array:
+def _lie_between(values: Array, tolerance: float) -> Array:
     """For each row of one class, whether it lies between two of its neighbours."""
-    count, is_between = min(NEIGHBOURS, len(values) - 1), np.zeros(len(values), dtype=bool)
+    is_between = np.zeros(len(values), dtype=bool)
     # Columns that follow from others add no direction in which a row could miss the line.
     lengths = np.linalg.svd(values - values.mean(axis=0), compute_uv=False) / math.sqrt(len(values))
     lengths = lengths[lengths > tolerance]
     for start in range(0, len(values) if len(lengths) >= FEWEST_COLUMNS else 0, ROWS_AT_A_TIME):
         some = values[start : start + ROWS_AT_A_TIME]
-        nearest = np.argpartition(squared_distances(some, values), count, axis=1)[:, : count + 1]
-        arms = values[nearest] - some[:, None]
-        products = arms @ arms.mT
-        squares = np.einsum("nii->ni", products)[:, :, None]
-        spans = np.maximum(squares + squares.mT - 2 * products, 1e-300)  # between the two ends
-        misses = (squares * squares.mT - products**2) / spans  # from the row to their line
-        is_inside = (products < 0) & (np.minimum(squares, squares.mT) > tolerance**2)
-        reaches = np.sqrt(np.minimum(squares, squares.mT))[
-            is_near := is_inside & (misses < tolerance**2)
-        ]
+        order = np.argsort(squared_distances(some, values), axis=1)
+        far = values[order[:, : FAR_ENDS + 1]] - some[:, None]  # the first is the row itself
+        near = far[:, : NEAR_ENDS + 1]
+        products, to_near, to_far = near @ far.mT, np.vecdot(near, near), np.vecdot(far, far)
+        to_near, to_far = to_near[:, :, None], to_far[:, None]
+        spans = np.maximum(to_near + to_far - 2 * products, 1e-300)  # between the two ends
+        misses = (to_near * to_far - products**2) / spans  # from the row to their line
+        reaches = np.minimum(to_near, to_far)  # all these lengths are squared
+        is_on_line = (products < 0) & (misses < tolerance**2) & (reaches > tolerance**2)
         # A row that merely lies near could miss the line by its own distance from the ends, or by
         # the class's spread, in each other direction.
-        log_chances = np.log(tolerance / np.minimum(reaches[:, None], lengths[1:])).sum(axis=1)
-        is_between[start + np.argwhere(is_near)[log_chances < math.log(most_chance), 0]] = True
+        room = np.minimum(np.sqrt(reaches[is_on_line])[:, None], lengths[1:])
+        is_sure = np.log(tolerance / room).sum(axis=1) < math.log(LEVEL / products[0].size)
+        is_between[start + np.argwhere(is_on_line)[is_sure, 0]] = True
     return is_between
 
 
 def made_rows(cohort: Cohort) -> Array:
     (values, steps), is_made = _fine_columns(cohort), np.zeros(len(cohort.labels), dtype=bool)
-    most_chance = LEVEL / NEIGHBOURS**2
     for is_member in (cohort.labels == i for i in np.flatnonzero(cohort.counts > FEWEST_COLUMNS)):
-        is_made[is_member] = _lie_between(
-            values[is_member], float(np.linalg.norm(steps)), most_chance
-        )
+        is_made[is_member] = _lie_between(values[is_member], float(np.linalg.norm(steps)))
     return is_made
 
 

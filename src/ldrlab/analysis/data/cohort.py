@@ -23,6 +23,8 @@ from ldrlab.tables.columns import censored_notes, check_numbers
 from ldrlab.tables.features import Feature, owners
 from ldrlab.tables.labelled import Table
 
+FEWEST_FINE_COLUMNS = 3  # with fewer, different subjects tie by chance
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -102,16 +104,15 @@ def read_groups(table: Table, rule: SubjectRule | None, is_asked_for: bool) -> A
     return group_numbers(column.names, column.rows)
 
 
-def find_copies(values: Array, labels: Array, id_column: str | None) -> Array:
-    """Rows with IDs of their own that tie on whole numbers and categories are not copies."""
-    has_ids = id_column is not None and not ROW_NAME_HEADERS.fullmatch(id_column)
+def find_copies(values: Array, labels: Array, schema: Schema) -> Array:
+    """Rows with IDs of their own are copies only if they tie on several fine measurements."""
+    has_ids = schema.subjects or (
+        schema.id_column and not ROW_NAME_HEADERS.fullmatch(schema.id_column)
+    )
     copies = duplicate_groups(values, labels)
-    if (
-        has_ids
-        and copies.max() + 1 < len(labels)
-        and distinct_counts(values).max() <= limits.LEVELS
-    ):
-        return np.arange(len(labels))
+    if has_ids and (distinct := copies.max() + 1) < len(labels):
+        is_fine = distinct_counts(values) > distinct / 2
+        return copies if is_fine.sum() >= FEWEST_FINE_COLUMNS else np.arange(len(labels))
     return copies
 
 
@@ -143,7 +144,7 @@ def make_cohort(table: Table, schema: Schema, options: Options) -> Cohort:
     priors = read_priors(options.priors, table.classes, np.bincount(labels))
     covariates, places = frozenset(schema.with_role(COVARIATE)), owners(schema.features)
     graded = {schema.names[place] for place in places[distinct_counts(values) > 2]}
-    copies = find_copies(values, labels, schema.id_column)
+    copies = find_copies(values, labels, schema)
     groups = joined(read_groups(table, schema.subjects, options.group is not None), copies)
     cohort = Cohort(
         *(table.classes, priors, schema.features, values, labels, groups, copies),

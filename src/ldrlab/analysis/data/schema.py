@@ -86,6 +86,8 @@ def _feature(column: Column, options: Options, is_asked_for: bool) -> Feature | 
     """Or why the column is none."""
     if not is_asked_for and is_called_an_identifier(column):
         return column.id_reason() or "looks like an ID"
+    if not is_asked_for and ROW_NAME_HEADERS.fullmatch(column.name) and column.stray:
+        return "holds row names"
     try:
         verdict = feature_of(column, is_asked_for, column.name in options.categories)
     except MixedColumnError as error:

@@ -15,6 +15,7 @@ from ldrlab import limits
 from ldrlab.core.folds import by_first_row
 from ldrlab.core.linalg import Array
 from ldrlab.tables.column_names import (
+    ID_NAME,
     is_date,
     names_batches,
     names_subjects,
@@ -94,7 +95,7 @@ def are_many_and_small(groups: Array) -> bool:
 def is_called_an_identifier(column: Column) -> bool:
     """Whether its name says that it names subjects, and its values could."""
     name = column.name
-    if not (names_subjects(name) or names_units(name) or column.is_named_as_id):
+    if not (names_subjects(name) or names_units(name) or ID_NAME.fullmatch(name)):
         return False
     distinct = {text for text in column.names if text.lower() not in NO_LEVEL}
     is_measured = not (column.stray or column.is_category) and np.nansum(column.values % 1) > 0

@@ -100,7 +100,10 @@ class Design:
 
     @cached_property
     def strongest(self) -> list[str]:
-        return strongest_features(self.data.cohort, self.normalised_values, reliance.MOST_COLUMNS)
+        ranked = strongest_features(
+            self.data.cohort, self.normalised_values, self.recipe.gap_features
+        )
+        return ranked[: reliance.MOST_COLUMNS]
 
     @cached_property
     def quick_errors(self) -> list[float]:
@@ -111,7 +114,7 @@ class Design:
     @cached_property
     def without_strongest(self) -> list[Variant]:
         """None for a wide table in which no one column matters, as it would double the time."""
-        count = reliance.count_that_matter(self.quick_errors)
+        count = reliance.count_that_matter(self.quick_errors, 1 - 1 / len(self.data.cohort.classes))
         count = max(count, len(self.data.cohort.features) <= WIDE)
         return [Variant(without=tuple(self.strongest[: i + 1])) for i in range(count)]
 

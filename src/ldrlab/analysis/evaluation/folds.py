@@ -12,15 +12,16 @@ from ldrlab.parameters import check_class_sizes
 FOLDS, FOLDS_OF_MANY_ROWS, MANY_ROWS = 10, 5, 2000
 # Few rows get more repeats, as their folds differ more: enough for about this many predictions.
 PREDICTIONS, LEAST_REPEATS, MOST_REPEATS = 400, 2, 5
-# Many values cost time, and a repeat removes little noise, so each of these sizes gives fewer.
-MOST_REPEATS_BY_VALUES = {30_000: 2, 1_000_000: 1}
+# A table of more values is slow to fit, and settles for fewer.
+MANY_VALUES, PREDICTIONS_OF_MANY_VALUES = 30_000, 100
 TRIES = 200  # at dealing folds that leave every class two rows to train on
 
 
 def default_repeats(rows: int, p: int) -> int:
     """By the table's shape alone, so that a result never depends on the machine."""
-    wanted = int(np.clip(round(PREDICTIONS / rows), LEAST_REPEATS, MOST_REPEATS))
-    return min([wanted, *(n for size, n in MOST_REPEATS_BY_VALUES.items() if rows * p > size)])
+    if rows * p > MANY_VALUES:
+        return int(np.clip(round(PREDICTIONS_OF_MANY_VALUES / rows), 1, LEAST_REPEATS))
+    return int(np.clip(round(PREDICTIONS / rows), LEAST_REPEATS, MOST_REPEATS))
 
 
 def repeated_folds(labels: Array, groups: Array, classes: Sequence[object], repeats: int) -> Array:

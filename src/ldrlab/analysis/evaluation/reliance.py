@@ -56,6 +56,7 @@ def quick_errors(cohort: Cohort, recipe: Recipe, folds: Array, names: list[str])
     return (predicted != cohort.labels) @ balanced_weights(cohort.labels)
 
 
-def count_that_matter(errors: list[float]) -> int:
+def count_that_matter(errors: list[float], chance: float) -> int:
     """Up to the last column whose loss raises the error, since a copy can hide an earlier one."""
+    errors = [min(error, chance) for error in errors]  # a rise past guessing is noise
     return max((i for i in range(1, len(errors)) if has_risen(*errors[i - 1 : i + 1])), default=0)

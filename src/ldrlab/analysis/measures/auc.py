@@ -1,7 +1,6 @@
 """The area under the ROC curve, and each row's influence on it (DeLong and others 1988)."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ldrlab.analysis.measures.intervals import Units
 from ldrlab.core.linalg import Array
@@ -15,13 +14,14 @@ def _placements(scores: Array, is_positive: Array, strata: Array) -> tuple[Array
 
     Only rows of one stratum are compared, and a tie counts half.
     """
+    # Whole numbers that order the rows by their stratum, and within it by their score.
+    keys = strata * len(scores) + np.unique(scores, return_inverse=True)[1]
     right, compared = np.zeros((2, len(scores)))
-    for stratum in np.unique(strata):
-        rows = np.flatnonzero(strata == stratum)
-        ranks, positive = rankdata(scores[rows]), is_positive[rows]
-        right[rows[positive]] = ranks[positive] - rankdata(ranks[positive])
-        right[rows[~positive]] = positive.sum() - (ranks[~positive] - rankdata(ranks[~positive]))
-        compared[rows] = np.where(positive, (~positive).sum(), positive.sum())
+    for side, is_above in ((is_positive, True), (~is_positive, False)):
+        others, firsts = np.sort(keys[~side]), strata[side] * len(scores)
+        start, end = others.searchsorted(firsts), others.searchsorted(firsts + len(scores))
+        place = (others.searchsorted(keys[side]) + others.searchsorted(keys[side], "right")) / 2
+        right[side], compared[side] = place - start if is_above else end - place, end - start
     return right, compared
 
 

@@ -7,14 +7,18 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ldrlab.analysis.measures.predictions import Predictions
 from ldrlab.core.linalg import Array
 
 # By the multiple of the rows: the coefficients of `predictors`, for the future error on the scale
 # of `stabilised`; and those of `band_predictors`, for half the width of its 90% band.
-CENTRES = {2: (0.02, 0.84, 0, 0), 4: (0.02, 0.84, 0, 0)}
+COEFFICIENTS = {
+    2: ((-0.065, 1.084, 0.581, -1.235), (0.024, 0.558)),
+    4: ((-0.052, 0.987, 0.505, -1.026), (0.046, 0.369)),
+}
 RANGE = (10, 100)  # the rows a class of the pilots that set them
-BANDS = {2: (0.1, 0), 4: (0.1, 0)}
 
 
 class Forecast(NamedTuple):
@@ -29,26 +33,39 @@ def stabilised(error: float) -> float:
     return math.asin(math.sqrt(error))
 
 
-def predictors(error: float, classes: int, subjects: int) -> Array:
+def band_predictors(size: float) -> Array:
+    """`size` is the number of subjects a class."""
+    return np.array([1, np.clip(size, *RANGE) ** -0.5])
+
+
+def predictors(error: float, classes: int, size: float) -> Array:
     """A small pilot's error says less, so the line through it is flatter."""
-    chance = 1 - 1 / classes
-    pilot, noise = stabilised(min(error, chance)), subjects**-0.5
-    return np.array([1, pilot, noise, pilot * noise])
+    return np.kron(band_predictors(size), [1, stabilised(min(error, 1 - 1 / classes))])
 
 
-def band_predictors(subjects: int) -> Array:
-    return np.array([1, subjects**-0.5])
+def error_at(
+    of_centre: ArrayLike, of_band: ArrayLike, error: float, classes: int, size: float
+) -> list[float]:
+    """The forecast, and the two ends of its band."""
+    centre = predictors(error, classes, size) @ np.asarray(of_centre)
+    margin = band_predictors(size) @ np.asarray(of_band)
+    return (
+        np.sin(np.clip([centre, centre - margin, centre + margin], 0, math.pi / 2)) ** 2
+    ).tolist()
 
 
-def forecasts(error: float, classes: int, rows: int, subjects: int) -> list[Forecast]:
-    chance, made = 1 - 1 / classes, []
-    for multiple, coefficients in CENTRES.items():
-        centre = predictors(error, classes, subjects) @ coefficients
-        margin = band_predictors(subjects) @ BANDS[multiple]
-        ends = np.clip([centre, centre - margin, centre + margin], 0, math.pi / 2)
-        value, low, high = (np.sin(ends) ** 2).tolist()
-        # A table with no signal gains nothing from rows, and few public tables are such.
-        made.append(
-            Forecast(multiple * rows, value, low, high if error < chance else max(high, chance))
+def class_size(held_out: Predictions) -> float:
+    """The harmonic mean of the classes' subjects, since the smallest class sets the pace."""
+    return float(1 / np.mean(1 / held_out.units.effective_groups))
+
+
+def forecasts(held_out: Predictions) -> list[Forecast]:
+    made = []
+    for multiple, coefficients in COEFFICIENTS.items():
+        value, low, high = error_at(
+            *coefficients, held_out.error.value, len(held_out.present), class_size(held_out)
         )
+        # A table with no signal gains nothing from rows, and few public tables are such.
+        high = high if held_out.has_signal else max(high, held_out.chance)
+        made.append(Forecast(multiple * len(held_out.labels), value, low, high))
     return made

@@ -72,10 +72,13 @@ def feature_tests(cohort: Cohort, values: Array, groups: Array) -> tuple[Array, 
     return np.bincount(cohort.owners, statistics), np.bincount(cohort.owners, freedom)
 
 
-def strongest_features(cohort: Cohort, values: Array, count: int) -> list[str]:
-    """Those that go most with the class, each by itself."""
-    statistics, freedom = feature_tests(cohort, values, np.arange(len(values)))
-    return [cohort.names[i] for i in np.argsort(freedom - statistics, kind="stable")[:count]]
+def strongest_features(cohort: Cohort, values: Array, with_gaps: bool) -> list[str]:
+    """All, by how much each goes with the class by itself, and if `with_gaps` by where it is empty."""
+    rows = np.arange(len(values))
+    statistics, freedom = feature_tests(cohort, values, rows)
+    if with_gaps:
+        statistics += rank_tests(1.0 * cohort.is_missing, cohort.labels, rows)[0]
+    return [cohort.names[i] for i in np.argsort(freedom - statistics, kind="stable")]
 
 
 def _same_direction(values: Array, labels: Array, folds: Array, highest: Array) -> Array:

@@ -1,7 +1,7 @@
 """A model's predictions for rows that it never saw, and the measures that follow from them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -16,9 +16,10 @@ from ldrlab.core.linalg import Array
 from ldrlab.core.rule import log_odds
 
 UNDEFINED = Interval(np.nan, np.nan, np.nan)
-# The weaker the signal, the more a cross-validated AUC varies beyond what its rows show. Its
-# variance grows by this share at an AUC of ½, and by none at 1. See docs/measures.md.
-WEAK_SIGNAL_WIDENING = 0.5
+# Where the signal is weak, a cross-validated AUC varies more than its rows show, and an unlucky
+# sample's folds can miss most of the signal. For each end of the interval, the variance grows by
+# this multiple at an AUC of ½, and by none at 1. See docs/measures.md.
+WEAK_SIGNAL_WIDENING = (0.5, 1.25)
 
 
 def predictive_value(hit: Interval, false_alarm: Interval, prevalence: float) -> Interval:
@@ -117,14 +118,14 @@ class Predictions:
     @cached_property
     def auc(self) -> Interval:
         value, influences = self.auc_and_influences
-        if self.folds is None:
-            return intervals.from_influences(value, influences, self.units, self._effective_rows)
-        widening = 1 + WEAK_SIGNAL_WIDENING * 2 * min(1 - value, 0.5)
-        auc = intervals.from_influences(
-            value, influences, self.units, self._effective_rows, widening
+        interval = partial(
+            intervals.from_influences, value, influences, self.units, self._effective_rows
         )
+        if self.folds is None:
+            return interval()
+        below, above = (interval(1 + k * 2 * min(1 - value, 0.5)) for k in WEAK_SIGNAL_WIDENING)
         # As for the error: to do worse than guessing in the folds is no evidence against guessing.
-        return auc._replace(high=max(auc.high, 1 - intervals.GUESSING_MARGIN / 2))
+        return Interval(value, below.low, max(above.high, 1 - intervals.GUESSING_MARGIN / 2))
 
     @property
     def brier_range(self) -> int:

@@ -48,7 +48,7 @@ def _missing_suspects(rows: NewRows, training: Training, wrong: Array) -> Iterat
     for j in np.argsort(-rises)[: (rises > MORE_MISSING).sum()]:
         name, lacks = rows.names[j], is_missing[:, j]
         text = f"{name!r} is missing in {lacks.mean():.0%} of the rows"
-        if lacks.all():
+        if lacks.mean() > 0.5:  # too few rows are left to set them against
             yield name, text
         elif (with_gap := wrong[lacks].mean()) > (without := wrong[~lacks].mean()):
             yield name, f"{text}, and {with_gap:.0%} of those are wrong, against {without:.0%}"
@@ -63,8 +63,12 @@ def _shifted_suspects(
         before, members = training.class_means[i], values[labels == i]
         shifts = (_means(members) - before) / spreads
         to_others = (np.delete(training.class_means, i, axis=0).mean(axis=0) - before) / spreads
-        noise = np.sqrt(1 / len(members) + 1 / training.counts[i])
-        is_suspect = (np.abs(shifts) > max(LARGE_SHIFT, SURE * noise)) & (shifts * to_others > 0)
+        noise = np.sqrt(
+            1 / np.maximum(np.isfinite(members).sum(axis=0), 1) + 1 / training.counts[i]
+        )
+        is_suspect = (np.abs(shifts) > np.maximum(LARGE_SHIFT, SURE * noise)) & (
+            shifts * to_others > 0
+        )
         ranked += [(-shifts[j] * to_others[j], j, i, shifts[j]) for j in np.flatnonzero(is_suspect)]
     for _, j, i, shift in sorted(ranked):
         size = f"{abs(shift):.1f} standard deviations {'higher' if shift > 0 else 'lower'}"

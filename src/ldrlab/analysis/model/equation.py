@@ -13,6 +13,7 @@ from ldrlab.tables.features import Feature
 
 INTERCEPT, VALUE, LOG, LEVEL, MISSING = ("intercept", "value", "log", "level", "missing")
 NORMALISING = "normalising"  # a column that only the normalisation reads
+NARROW_LOG = 0.3  # a logarithm's standard deviation, below which a doubling is hardly seen
 STABILITY_LEVELS = (0.025, 0.975)
 
 
@@ -75,9 +76,11 @@ def _terms(model: SavedModel, slopes: Array, refits: Array, blank: Term) -> Iter
             per = f"against {feature.levels[0]}"
             term = term._replace(term=f"[{name} = {level}]", transform=LEVEL, level=level, per=per)
         elif k in logs:
-            (shift, floor), step = map(float, logs[k]), math.log(2)
+            shift, floor = map(float, logs[k])
+            ratio, per = (2, "doubling") if spread > NARROW_LOG else (1.1, "10% more")
+            step = math.log(ratio)
             text = f"ln({name} + {shift:.6g})" if shift else f"ln({name})"
-            term = term._replace(term=text, transform=LOG, shift=shift, floor=floor, per="doubling")
+            term = term._replace(term=text, transform=LOG, shift=shift, floor=floor, per=per)
         else:
             is_binary = math.isclose(spread**2, rule.term_means[k] * (1 - rule.term_means[k]))
             step = 1 if is_binary else _round_step(spread)

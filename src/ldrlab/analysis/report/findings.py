@@ -98,8 +98,7 @@ class ComparisonFindings(Findings):
     @cached_property
     def forecast(self) -> list[Forecast]:
         """For the model with no threshold, as the public tables had none."""
-        cohort, error = self.cohort, self.standings[0].predictions.error.value
-        return forecasts(error, len(cohort.classes), len(cohort.labels), self.held_out.units.count)
+        return forecasts(self.standings[0].predictions)
 
     @cached_property
     def needed_sizes(self) -> list[Size]:

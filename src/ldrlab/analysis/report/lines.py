@@ -56,7 +56,9 @@ def threshold_line(findings: Findings) -> str | None:
 def reliance_line(findings: ComparisonFindings) -> str:
     first, *others = findings.rests_on
     names = [x.column for x in findings.rests_on]
-    is_material = has_risen(findings.held_out.error.value, findings.rests_on[-1].error_without)
+    is_material = findings.held_out.has_signal and has_risen(
+        findings.held_out.error.value, findings.rests_on[-1].error_without
+    )
     start = (
         f"The answer rests on {listed(names)}"
         if is_material
@@ -82,7 +84,7 @@ def formula_line(findings: ComparisonFindings) -> str | None:
     if not saved.predictions.has_signal:
         return None
     if saved.contender.name == FORMULA:
-        return "The data can't tell the formula from the mixture, so nothing shows it to cost accuracy."
+        return "The data can't tell the formula from the mixture, so keep the formula."
     return (
         "The data can't tell the formula from the mixture, so prefer the formula, which a paper "
         "can print: give --save formula."

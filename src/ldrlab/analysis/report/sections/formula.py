@@ -42,7 +42,7 @@ TEMPLATE = """
 {% if data.positive is not none %}The probability of “{{ first.outcome }}” is 1 / (1 + exp(−z)),
 {% else %}Each z is a class's log odds against “{{ first.against }}”, whose own z is 0. A class's probability is its exp(z) over the sum of all,
 {% endif %} under {{ findings.priors }}.
-{% if terms | selectattr("transform", "in", ["level", "missing"]) | list %}A term in brackets is 1 if it is true, and 0 if not.{% endif %}
+{% if terms | selectattr("transform", "in", ["level", "missing"]) | list %}A term in brackets is 1 if it is true, and 0 if not. {% endif %}
 formula.csv has every digit, and <a href="calculator.html">calculator.html</a> does the sum.</p>
 {% if is_long %}<details><summary>All {{ terms | length | counted("term") }}; <code>--panel K</code> gives a shorter formula</summary>{% endif %}
 {% for equation in section.equations(findings) %}<p class="answer">{{ equation }}</p>{% endfor %}

@@ -22,8 +22,7 @@ def markers(findings: ComparisonFindings) -> pd.DataFrame:
 
 def draw(findings: ComparisonFindings) -> Sheet | None:
     cohort, styles = findings.cohort, styles_of(findings.cohort.classes)
-    categories = {feature.name for feature in cohort.features if feature.levels}
-    if not (names := [x for x in markers(findings)["feature"] if x not in categories][:DRAWN]):
+    if not (names := [x for x in markers(findings)["feature"] if x in cohort.measurements][:DRAWN]):
         return None
     sheet = Sheet(DRAWN, styles, columns=DRAWN, height=1.4, below=0.1, gap=0.55, width=WIDE)
     for axes in sheet.axes[len(names) :]:
@@ -67,7 +66,7 @@ Each row's {{ "normalised " if findings.options.normalize }}value, and each clas
 </tbody>
 {% endcall %}
 <p class="note">{% if data.positive is none %}The fold change is the highest class's median over the lowest's, and the AUC is of the class that stands out most.
-{% else %}The fold change and the AUC are of “{{ cohort.classes[data.positive] }}” against the other class.{% endif %}
+{% else %}The fold change and the AUC are of “{{ cohort.classes[data.positive] }}” against the other class. {% endif %}
 <b>Do not pick the best features by hand and run again:</b> the error would be too low, even on noise (Ambroise and McLachlan 2002).
 <code>--panel K</code> picks them inside each fold.</p>
 {% endif %}

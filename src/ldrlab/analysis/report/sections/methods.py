@@ -31,9 +31,9 @@ def _preparation(findings: Findings) -> Iterator[str]:
     cohort, data, preparation = findings.cohort, findings.data, findings.model.preparation
     if data.rows.left_out:
         yield f"We left out {counted(data.rows.left_out, 'row')} with no label or of other classes."
-    if isinstance(findings, ComparisonFindings):
-        if unused := len(data.schema.with_role(UNUSED) + data.schema.with_role(ID)):
-            yield f"{counted(unused, 'other column')} {'was' if unused == 1 else 'were'} not used."
+    unused = len(data.schema.with_role(UNUSED) + data.schema.with_role(ID))
+    if unused and isinstance(findings, ComparisonFindings):
+        yield f"{counted(unused, 'other column')} {'was' if unused == 1 else 'were'} not used."
     if categories := sum(bool(feature.levels) for feature in cohort.features):
         yield f"We coded {counted(categories, 'categorical feature')} as indicators."
     if data.rows.censored:

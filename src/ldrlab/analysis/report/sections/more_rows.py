@@ -4,7 +4,7 @@ import math
 
 from scipy.special import ndtri
 
-from ldrlab.analysis.measures.forecast import RANGE
+from ldrlab.analysis.measures.forecast import RANGE, class_size
 from ldrlab.analysis.report.findings import ComparisonFindings
 from ldrlab.analysis.report.sections._style import is_comparison
 
@@ -25,7 +25,7 @@ def ruled_out(findings: ComparisonFindings) -> str:
 
 
 def is_beyond_experience(findings: ComparisonFindings) -> bool:
-    return not RANGE[0] <= findings.held_out.units.count / len(findings.cohort.classes) <= RANGE[1]
+    return not RANGE[0] <= round(class_size(findings.held_out)) <= RANGE[1]
 
 
 TEMPLATE = """

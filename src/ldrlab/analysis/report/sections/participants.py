@@ -23,10 +23,16 @@ def _gaps(findings: Findings, is_missing: Array) -> str:
     return " / ".join(counts) if is_missing.any() else "0"
 
 
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
 def _of_a_number(findings: Findings, name: str, values: Array) -> Line:
     parts = (part[~np.isnan(part)] for part in _by_class(findings, values))
     cells = [
-        "{:.4g} ({:.4g} to {:.4g})".format(*np.quantile(x, [0.5, 0.25, 0.75])) if len(x) else "none"
+        "{} ({} to {})".format(*map(_rounded, np.quantile(x, [0.5, 0.25, 0.75])))
+        if len(x)
+        else "none"
         for x in parts
     ]
     return name, [*cells, _gaps(findings, np.isnan(values))]
@@ -50,11 +56,12 @@ def _of_a_column(findings: Findings, name: str) -> Iterator[Line]:
         cohort.values[:, cohort.columns_of([name])],
         cohort.features[cohort.names.index(name)],
     )
-    if not feature.levels:
+    is_indicator = np.isin(values[~np.isnan(values)], (0, 1)).all()
+    if not (levels := feature.levels or ("0", "1") * bool(is_indicator)):
         yield _of_a_number(findings, name, with_low_values(values)[:, 0])
         return
-    places = np.nan_to_num(values) @ np.arange(len(feature.levels))[-values.shape[1] :]
-    texts = np.array(feature.levels, dtype=object)[places.astype(int)]
+    places = np.nan_to_num(values) @ np.arange(len(levels))[-values.shape[1] :]
+    texts = np.array(levels, dtype=object)[places.astype(int)]
     yield from _of_a_category(findings, name, np.where(np.isnan(values[:, 0]), NOT_RECORDED, texts))
 
 
@@ -87,7 +94,7 @@ TEMPLATE = """
 {% for i in held_out.present %}{% set _ = header.append(cohort.classes[i]) %}{% endfor %}
 {% call table(header + ["Missing, by class"]) %}
 <tbody>
-{% for heading, cells in rows %}<tr><td class="label">{{ heading }}</td>{% for cell in cells %}<td>{{ cell }}</td>{% endfor %}</tr>
+{% for heading, cells in rows %}<tr><td class="label">{{ heading }}</td>{% for cell in cells %}<td class="wraps">{{ cell }}</td>{% endfor %}</tr>
 {% endfor %}
 </tbody>
 {% endcall %}
