@@ -1,25 +1,28 @@
 import os
+from contextlib import suppress
 
 # The workers of pytest-xdist would otherwise each start a thread a core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
-from hypothesis import HealthCheck, settings
 
 from ldrlab.processes import collect_garbage_seldom
 from tests.study import Study
 
 collect_garbage_seldom()
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=30,
-    suppress_health_check=list(HealthCheck),
-)
-settings.load_profile("seeded")
+with suppress(ImportError):  # the analysis's tests run without it
+    from hypothesis import HealthCheck, settings
+
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        max_examples=30,
+        suppress_health_check=list(HealthCheck),
+    )
+    settings.load_profile("seeded")
 
 
 @pytest.fixture

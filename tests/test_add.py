@@ -81,7 +81,7 @@ def test_it_says_what_it_found_and_what_it_left_out(capsys):
         (IRIS[:50], "column 'kind' has one class"),
         (IRIS.assign(kind=range(150)), "column 'kind' has more than the limit of 30 classes"),
         (CLEAN.replace("kind", "Kinds"), ".*no column 'kind'; did you mean 'Kinds'"),
-        (CLEAN.replace("a,b", "a,a"), "the header has the column 'a' twice"),
+        (CLEAN.replace("a,b", "kind,b"), "the header has the label 'kind' twice"),
         (CLEAN + "1,2,3,4,no,5\n", "row 152 has more fields"),
         (CLEAN.encode("utf-16"), "is not UTF-8"),
         ("", "is empty"),

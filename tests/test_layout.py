@@ -12,13 +12,14 @@ from tests.study import ROOT
 CORE = [
     *("core", "errors", "layout", "limits", "processes", "progress", "parameters", "storage"),
     *("plugins", "methods", "fitting", "classifiers", "tuning", "criteria", "blend", "mixture"),
-    *("estimators", "baselines", "separation", "tables", "pages"),
+    *("formula", "preprocessing", "estimators", "baselines", "separation", "tables", "pages"),
 ]
 ALLOWED = {part: CORE[: i + 1] for i, part in enumerate(CORE)} | {
     "analysis": [*CORE, "analysis"],
     "study": [*CORE, "study"],
     "workflow": [*CORE, "study", "workflow"],
     "cli": [*CORE, "analysis", "study", "cli"],
+    "__main__": ["cli"],
 }
 PARTS = sorted({file.relative_to(PACKAGE).parts[0] for file in PACKAGE.rglob("*.py")})
 

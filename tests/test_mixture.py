@@ -9,11 +9,12 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import laplacian_kernel
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import check_estimator
 
 from ldrlab import BlendedQDA, MixedClassifier
 from ldrlab.core.f_statistics import f_statistics
-from ldrlab.mixture import fit, kernels, linear
+from ldrlab.mixture import fit, kernels, linear, shares
 from ldrlab.mixture.forms import RANKED, Forms
 from ldrlab.mixture.kernels import Kernel
 from ldrlab.mixture.targets import Targets
@@ -37,13 +38,72 @@ def test_scikit_learns_checks():
 
 
 @pytest.mark.parametrize("p", [4, 90])
-def test_the_linear_path_is_ridge_regression(p):
+def test_the_linear_rules_are_ridge_regressions_from_either_gram_matrix(p):
     x, y = sample(50, p)
+    y[:12] = 0
     targets = Targets.of(y)
-    path = linear._ridge_path(x - targets.mean(x), targets)
-    for ridge, slopes in zip(linear.RIDGES, path, strict=True):
-        expected = Ridge(ridge).fit(x, targets.indicators, targets.weights).coef_.T
-        assert slopes == pytest.approx(expected, abs=1e-6)
+    coefficients, dual_offsets = linear.rules_of_products(x @ x.T, targets)
+    slopes, offsets = linear.rules_of_features(x, targets)
+    assert x.T @ coefficients == pytest.approx(slopes, abs=1e-4)
+    assert dual_offsets == pytest.approx(offsets, abs=1e-4)
+    for ridge, ours, offset in zip(linear.RIDGES, slopes, offsets, strict=True):
+        theirs = Ridge(ridge).fit(x, np.eye(3)[y] - 1 / 3, compute_sample_weight("balanced", y))
+        scale = np.linalg.norm(ours) / np.linalg.norm(theirs.coef_)
+        assert ours == pytest.approx(scale * theirs.coef_.T, abs=1e-5)
+        assert offset == pytest.approx(scale * theirs.intercept_, abs=1e-5)
+
+
+def test_a_wide_tables_gram_matrix_gives_the_straight_kernel():
+    x, y = sample(20, 50)
+    f = f_statistics(x, y)
+    table, rows = fit.Emphasised(RANKED, x, f / f.sum(), f), np.arange(20)
+    expected = table.kernels[0](x, x[:9])
+    assert table.similarities(table.kernels[0], rows, rows[:9]) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("p", [5, 60])
+def test_no_inner_fold_is_scored_with_its_own_labels(p):
+    (x, y), folds = sample(45, p), np.arange(45) // 3 % 5
+    scored, others = np.argsort(folds, kind="stable"), np.where(folds == 0, (y + 1) % 3, y)
+
+    def first_folds_scores(labels):
+        inner = fit.InnerFolds(labels, folds, scored, np.ones(45), np.arange(45))
+        by_fold = fit._emphasised({RANKED: x}, inner)[:-1]
+        return np.concatenate(fit._held_out_scores(by_fold, inner))[:, :9]
+
+    assert first_folds_scores(others) == pytest.approx(first_folds_scores(y))
+
+
+def test_candidates_are_weighed_by_their_held_out_log_scores():
+    y, rng = np.repeat([0, 1], [20, 10]), np.random.default_rng(0)
+    scores, weights = rng.normal(np.multiply.outer([0, 0.6, 1], np.eye(2)[y])), rng.random(30) / 2
+    fits = [
+        max(
+            weights @ np.log(softmax(t * x, axis=1)[range(30), y] + 0.02)
+            for t in shares.TEMPERATURES
+        )
+        for x in scores
+    ]
+    ours, _ = shares.weigh_candidates(scores, y, weights)
+    assert ours == pytest.approx(softmax(0.6 * np.array(fits)), rel=1e-3) and np.ptp(ours) > 0.1
+
+
+def test_the_emphases_find_a_few_strong_features_among_many(monkeypatch):
+    def sparse(rows, seed):
+        y = 1 * (np.arange(rows) % 3 == 0)
+        return np.random.default_rng(seed).normal(2.5 * np.outer(y, np.arange(1500) < 2)), y
+
+    def linear_error():
+        rule, (x, y) = MixedClassifier().fit(*sparse(45, 0)).rule_, sparse(300, 1)
+        forms = zip(("standardized", RANKED), rule.linear_slopes, strict=True)
+        scores = (
+            sum(rule.forms.of(form, x) @ slopes for form, slopes in forms) + rule.linear_offsets
+        )
+        return np.mean(scores.argmax(axis=1) != y)
+
+    with_emphases = linear_error()
+    monkeypatch.setattr("ldrlab.mixture.forms.EMPHASES", {"none": 0})
+    assert with_emphases < 0.12 and linear_error() > 0.2
 
 
 def test_with_a_linear_kernel_and_no_ridge_the_kernel_rule_is_lda(monkeypatch):

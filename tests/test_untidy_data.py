@@ -8,14 +8,13 @@ import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
-from sklearn.impute import SimpleImputer
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.pipeline import make_pipeline
 
 from ldrlab import limits
 from ldrlab.classifiers import quadratic, shrunk_linear
 from ldrlab.cli import main
 from ldrlab.errors import InputError
+from ldrlab.preprocessing.imputation import Imputer
 from ldrlab.study.populations import load_population
 from ldrlab.study.simulation.simulation import Simulation
 from ldrlab.workflow.jobs.estimate import estimate
@@ -42,19 +41,19 @@ def added(frame, *edit):
     return load_population("own.npz")
 
 
-@pytest.mark.parametrize(("p", "steps"), [(4, []), (301, [SelectKBest(k=3)])])
-def test_each_sample_fills_and_selects_as_a_scikit_learn_pipeline_would(p, steps):
+@pytest.mark.parametrize(("p", "kept"), [(4, 4), (301, 3)])
+def test_each_sample_selects_and_imputes_from_its_own_rows(p, kept):
     frame = table(80, p, gap=2, missing=0.15)
     simulation = Simulation(added(frame, "keep: 50", "keep: 3"), 20, 0, 5)
     block = simulation.draw(0)
     errors, _ = simulation.errors(block, quadratic.fit, None)
     for split, error in zip(block.draws.splits[:, :40], errors, strict=True):
-        model = make_pipeline(
-            SimpleImputer(strategy="median"), *steps, QuadraticDiscriminantAnalysis()
-        )
         train, test = frame.iloc[split], frame.drop(split)
-        model.fit(train.drop(columns="y"), train["y"])
-        predicted = model.predict(test.drop(columns="y"))
+        x = train.drop(columns="y")
+        columns = x.columns[SelectKBest(k=kept).fit(x.fillna(x.median()), train["y"]).get_support()]
+        imputer = Imputer.fit(values := x[columns].to_numpy())
+        model = QuadraticDiscriminantAnalysis().fit(imputer.with_draws(values), train["y"])
+        predicted = model.predict(imputer.with_means(test[columns].to_numpy()))
         # Its covariances may have the divisor n, which can move a row that is on the boundary.
         assert error == pytest.approx(1 - balanced_accuracy_score(test["y"], predicted), abs=0.026)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ldrlab.analysis.checks import Inspection, Variant
 from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.evaluation import panel, reliance
-from ldrlab.analysis.evaluation.contenders import WIDE, Contender
+from ldrlab.analysis.evaluation.contenders import Contender
 from ldrlab.analysis.evaluation.experiments import (
     CrossValidation,
     Experiment,
@@ -113,9 +113,8 @@ class Design:
 
     @cached_property
     def without_strongest(self) -> list[Variant]:
-        """None for a wide table in which no one column matters, as it would double the time."""
+        """None where no one column matters, as the quick model's word is then enough."""
         count = reliance.count_that_matter(self.quick_errors, 1 - 1 / len(self.data.cohort.classes))
-        count = max(count, len(self.data.cohort.features) <= WIDE)
         return [Variant(without=tuple(self.strongest[: i + 1])) for i in range(count)]
 
     @cached_property

@@ -57,7 +57,9 @@ def _rests_on(design: Design, results: Results, held_out: Predictions) -> list[R
         errors.append(error)
     if len(errors) == 1:
         rise = design.quick_errors[1] - design.quick_errors[0]
-        return [Reliance(design.strongest[0], max(errors[0] + rise, 0), is_estimate=True)]
+        return [
+            Reliance(design.strongest[0], float(np.clip(errors[0] + rise, 0, 1)), is_estimate=True)
+        ]
     count = count_that_matter(errors, held_out.chance) if held_out.has_signal else 1
     return [*map(Reliance, design.strongest, errors[1:])][: max(1, count)]
 

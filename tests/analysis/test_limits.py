@@ -1,8 +1,10 @@
 """Each stated limit of a table admits what is at it, and refuses what is one past it."""
 
 import gzip
+from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -10,12 +12,13 @@ from ldrlab import BlendedQDA, limits
 from ldrlab.analysis.options import Options
 from ldrlab.cli import main
 from ldrlab.errors import InputError
+from ldrlab.tables.formats import delimited
 from ldrlab.tables.labelled import open_labelled, read_table
 from ldrlab.tables.raw import RawTable
 from ldrlab.tables.reading import Reading
-from tests.analysis import read, save, table
+from tests.analysis.helpers import design, read, save, table
 
-pytestmark = pytest.mark.usefixtures("study")
+pytestmark = pytest.mark.usefixtures("scratch")
 
 
 def file_of(rows, columns):
@@ -45,8 +48,41 @@ def test_a_tables_size(most, at, past):
 
 
 def test_a_gene_table_of_25_000_columns_is_read_and_checked():
-    rows, _ = read(save(table(12, 25_000)))
+    rows = design(save(table(12, 25_000))).data.cohort
     assert rows.values.shape == (12, 25_000)
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+def test_a_small_file_that_unpacks_to_a_vast_table_is_refused_before_it_is_loaded(
+    transpose, monkeypatch
+):
+    header = ",".join(["kind", *map(str, range(200_000))])
+    file = save(
+        gzip.compress((header + ("\n" + "1," * 200_000 + "1") * 60).encode(), 1), "a.csv.gz"
+    )
+    read_lines, split_lines = [], delimited.split_lines
+
+    def counting(*arguments, **options):
+        for line in split_lines(*arguments, **options):
+            read_lines.append(len(line))
+            yield line
+
+    monkeypatch.setattr(delimited, "split_lines", counting)
+    with pytest.raises(InputError, match="the limit is"):
+        read(file, transpose=transpose)
+    assert sum(read_lines) < 2 * limits.COMPARED.values
+
+
+def test_a_workbook_is_as_large_as_its_values():
+    table().to_excel("a.xlsx", index=False)
+    book = openpyxl.load_workbook("a.xlsx")
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save("formatted.xlsx")
+    book.active["XFD1048576"] = 1
+    book.save("filled.xlsx")
+    assert read(Path("formatted.xlsx"))[0].values.shape == (60, 4)
+    with pytest.raises(InputError, match="1,048,576 rows of 16,384 columns"):
+        read(Path("filled.xlsx"))
 
 
 def test_the_number_of_classes():

@@ -4,25 +4,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ldrlab.analysis.unusual import Usual
+from ldrlab.analysis.model.ranges import Ranges
 from ldrlab.cli import main
-from tests.analysis import quick, save, table
+from tests.analysis.helpers import model_file, quick, save, table
 
 pytestmark = [pytest.mark.xdist_group("guards"), pytest.mark.usefixtures("scratch")]
 
 
 @pytest.fixture(scope="module")
 def fitted():
-    return quick(table(150, classes=["a", "b", "c"]), save="mixture")
+    return quick(table(150, classes=["a", "b", "c"]), save="mixture", repeats=2)
 
 
 def test_each_slip_is_named_with_its_column(fitted, capsys):
     new = table(6, seed=1).drop(columns="kind").assign(note="n")
     new.loc[2, "x1"], new.loc[3, "x2"], new.loc[4, "x0"] = -999, 103.0, 1.03
     new.loc[5, :"x3"] = np.nan
-    fitted.write("out")
-    main(["predict", "out/model.npz", str(save(new))])
-    with pytest.warns(UserWarning, match="Filled missing values in 1 row"):
+    main(["predict", model_file(fitted), str(save(new))])
+    with pytest.warns(UserWarning, match="Imputed missing values in 1 row"):
         answers = fitted.model.predict_table(new)
     written = pd.read_csv("predictions.csv", keep_default_na=False)[list(answers)]
     pd.testing.assert_frame_equal(written, answers, check_dtype=False)
@@ -35,6 +34,14 @@ def test_each_slip_is_named_with_its_column(fitted, capsys):
     assert "Unusual: 4 rows" in counts
     with pytest.warns(UserWarning, match="Unusual: 3 rows"):
         fitted.model.predict(new[:5])
+
+
+def test_a_row_that_lacks_what_the_answer_rests_on_is_flagged(fitted):
+    column, new = fitted.summary["rests_on"][0]["column"], table(2, seed=1)
+    new.loc[0, column] = new.loc[1, "x3"] = np.nan
+    with pytest.warns(UserWarning, match="Imputed"):
+        reasons = fitted.model.predict_table(new)["unusual"].tolist()
+    assert reasons == [f"{column} is missing, and the answer rests on it", ""]
 
 
 def test_a_whole_column_in_another_unit_gets_one_warning(fitted):
@@ -64,5 +71,5 @@ def test_plausible_holds_each_class_nine_times_in_ten_and_no_more_than_it_must(f
 )
 def test_few_ordinary_rows_are_unusual(draw):
     rng = np.random.default_rng(0)
-    limits = (Usual.of(draw(rng, 60), np.arange(60)) for _ in range(20))
+    limits = (Ranges.of(draw(rng, 60), np.arange(60)) for _ in range(20))
     assert np.mean([own.odd_values(draw(rng, 200)).any(axis=1) for own in limits]) < 0.05

@@ -3,6 +3,7 @@
 import html
 import inspect
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -14,9 +15,11 @@ import pandas as pd
 import pytest
 
 from ldrlab import BlendedQDA, MixedClassifier, assess, compare, load_model, validate
+from ldrlab.analysis.report.sections.methods import paragraph
 from ldrlab.cli import main
 from ldrlab.cli.parser import make_parser
-from tests.analysis import ldrlab, quick, save, table
+from ldrlab.errors import typed
+from tests.analysis.helpers import ldrlab, quick, save, table, text_of, unequal
 
 pytestmark = pytest.mark.xdist_group("compare")
 NAMES = np.array(["01", "=<b>$x$"])
@@ -42,31 +45,28 @@ def folder(first, tmp_path, monkeypatch):
     return Path.cwd()
 
 
-def test_it_shows_progress_and_ends_with_three_lines(first):
-    error, rivals, next_step = first[1].stdout.split("\n\n")[-1].splitlines()
+def test_it_shows_progress_and_ends_with_the_answer_and_the_next_step(first):
+    error, auc, rests_on, rivals, advice, next_step = first[1].stdout.split("\n\n")[-1].splitlines()
     assert "jobs done" in first[1].stderr and error.startswith("Balanced error 0.")
-    assert "is clearly better than the saved blend" in rivals
-    assert "predict 'out dir/model.npz'" in next_step and "training rows" not in first[1].stdout
-
-
-def test_the_printed_python_fits_the_better_model(first, folder):
-    check = "print(model.score(rows.iloc[:, :-2], rows['class number']), classes[0])"
-    program = first[1].stdout.split("\n\n")[-2] + f"\n{check}"
-    score, name = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert float(score) > 0.95 and name == "01"
+    assert auc.startswith("AUC 0.") and "known when the prediction is made?" in rests_on
+    assert "is clearly better than the saved blend" in rivals and "--save mixture" in advice
+    assert (
+        typed(str(Path("out dir/model.npz"))) in next_step
+        and "training rows" not in first[1].stdout
+    )
 
 
 def test_assess_and_the_saved_blend_are_the_blend_with_equal_priors(folder):
-    summary, x = json.loads(Path("out dir/summary.json").read_text()), TABLE.iloc[:, :2]
+    summary, x = json.loads(text_of("out dir/summary.json")), TABLE.iloc[:, :2]
     assert (summary["rows"], summary["features"], summary["classes"]) == (250, list(x), [*NAMES])
     blend = BlendedQDA([0.5, 0.5])
-    found, rivals = assess(blend, x, TABLE["kind"]), pd.read_csv("out dir/comparison.csv")
+    result, rivals = assess(blend, x, TABLE["kind"]), pd.read_csv("out dir/comparison.csv")
     for key in ("balanced_error", "low", "high"):
-        assert summary[key] == pytest.approx(getattr(found, key)) == rivals[key][0]
+        assert summary[key] == pytest.approx(getattr(result, key)) == rivals[key][0]
     assert rivals["difference"].tolist() == pytest.approx(
-        [*rivals["balanced_error"] - found.balanced_error]
+        [*rivals["balanced_error"] - result.balanced_error]
     )
-    assert {"mixture", "pls", "lasso", "forest", "sy"} < set(rivals["model"])
+    assert {"mixture", "formula", "pls", "lasso", "forest", "sy"} < set(rivals["model"])
     assert "mixture" in summary["clearly_better"]
     model, expected = load_model("out dir/model.npz"), blend.fit(x, Y).predict_proba(x)
     assert model.predict_proba(TABLE.iloc[:, ::-1]) == pytest.approx(expected)
@@ -76,32 +76,50 @@ def test_assess_and_the_saved_blend_are_the_blend_with_equal_priors(folder):
 
 
 def test_by_default_it_saves_the_mixture_and_says_that_this_holds_rows(scratch, capsys):
-    x = (frame := table()).drop(columns="kind")
-    main(["compare", str(save(frame)), "--label", "kind", "--models", "blend", "--out", "out"])
-    said = "holds the values of 60 training rows"
-    assert said in capsys.readouterr().out and said in Path("out/report.html").read_text()
-    fitted = MixedClassifier().fit(x, frame["kind"])
+    x = (frame := unequal(45)).drop(columns="kind")
+    flags = ["--models", "formula", "--out", "out", "--repeats", "1", "--cores", "1"]
+    main(["compare", str(save(frame)), "--label", "kind", *flags])
+    out, page = capsys.readouterr().out, html.unescape(text_of("out/report.html"))
+    assert all("holds the values of 45 training rows" in text for text in (out, page))
+    fitted = MixedClassifier([0.5, 0.5]).fit(x, frame["kind"])
     assert load_model("out/model.npz").predict_proba(x) == pytest.approx(fitted.predict_proba(x))
-    summary = json.loads(Path("out/summary.json").read_text())
+    summary = json.loads(text_of("out/summary.json"))
     assert summary["model"] == "mixture" and summary["weights"] == pytest.approx(fitted.weights_)
 
 
+def test_where_the_formula_does_as_well_it_is_advised():
+    assert "prefer the formula" in repr(
+        quick(unequal(45, shift=2), save="mixture", models=["formula"])
+    )
+
+
 def test_the_page_stands_alone_and_names_stay_text(folder):
-    page, figures = Path("out dir/report.html").read_text(), Path("out dir/figures")
-    assert page.count('<img src="data:') == page.count("src=") == len([*figures.glob("*.pdf")]) == 5
+    page, figures = text_of("out dir/report.html"), Path("out dir/figures")
+    assert page.count('<img src="data:') == page.count("src=") == len([*figures.glob("*.pdf")]) == 8
     assert NAMES[1] in html.unescape(page) and NAMES[1] not in page and "<script" not in page
-    assert f",'{NAMES[1]}," in Path("out dir/held_out.csv").read_text()
+    assert f",'{NAMES[1]}," in text_of("out dir/held_out.csv")
+    assert all(f'id="{target}"' in page for target in re.findall(r'href="#(\w+)"', page))
+    first_screen, _, rest = page.partition("</nav>")
+    assert all(x in first_screen for x in ("Balanced error", "AUC", "rests on", "Next step"))
+    assert '<details id="rivals">' in rest and "Do not pick the best features by hand" in rest
+    methods = rest.partition("<blockquote>")[2]
+    assert (
+        methods.index("PLS-DA")
+        < methods.index("as ldrlab implements")
+        < methods.index("scikit-learn")
+    )
+    assert pd.read_csv("out dir/columns.csv")["role"].tolist() == ["feature", "feature", "label"]
 
 
 def test_predict_keeps_the_input_and_matches_columns_by_name(folder):
     TABLE.assign(note="=1+1").iloc[:, ::-1].to_csv("new.csv", index=False)
     main(["predict", "out dir/model.npz", "new.csv", "--out", "p.csv"])
-    found, probabilities = pd.read_csv("p.csv", dtype=str), [f"probability_{c}" for c in NAMES]
+    result, probabilities = pd.read_csv("p.csv", dtype=str), [f"probability_{c}" for c in NAMES]
     added = ["predicted", *probabilities, "plausible", "unusual"]
-    assert list(found) == ["note", "kind", "b c", "stripe", *added]
-    assert set(found["predicted"]) == {"01", f"'{NAMES[1]}"} and set(found["note"]) == {"'=1+1"}
+    assert list(result) == ["note", "kind", "b c", "stripe", *added]
+    assert set(result["predicted"]) == {"01", f"'{NAMES[1]}"} and set(result["note"]) == {"'=1+1"}
     expected = load_model("out dir/model.npz").predict_proba(TABLE)
-    assert found[probabilities].to_numpy(float) == pytest.approx(expected)
+    assert result[probabilities].to_numpy(float) == pytest.approx(expected)
     TABLE[["stripe", "kind"]].to_csv("new.csv", index=False)
     with pytest.raises(SystemExit, match="has no column 'b c'"):
         main(["predict", "out dir/model.npz", "new.csv", "--out", "p.csv"])
@@ -118,22 +136,36 @@ def test_neither_command_overwrites_a_file_that_it_did_not_write(folder):
         assert Path(name).read_bytes() == before
 
 
-def test_python_gives_the_commands_files_on_any_number_of_cores(scratch):
-    frame, style = table().set_axis(range(100, 160)), dict(matplotlib.rcParams)
-    flags = ["--label", "kind", "--models", "svm", "--save", "blend", "--cores", "2"]
-    main(["compare", str(save(frame)), *flags])
-    found = quick(frame, models="svm")
-    assert {path.name for path in scratch.iterdir()} == {"data.csv", "data-comparison"}
-    found.write("python")
+SCRIPT = """
+import ldrlab
+flags = dict(save="formula", panel=2, normalize="pqn", repeats=2)
+ldrlab.compare("data.csv", "kind", models="svm", cores=2, out="script", **flags)
+"""
+
+
+def test_a_script_with_no_main_guard_gives_the_same_files_on_any_number_of_cores(scratch):
+    frame, style = unequal().set_axis(range(100, 190)), dict(matplotlib.rcParams)
+    frame.loc[[100, 101], "x0"] = np.nan
+    save(frame)
+    subprocess.run([sys.executable, save(SCRIPT, "script.py")], capture_output=True, check=True)
+    result = quick(frame, models="svm", panel=2, normalize="pqn", repeats=2)
+    assert {path.name for path in scratch.iterdir()} == {"data.csv", "script.py", "script"}
+    result.write("python")
     for name in ("summary.json", "comparison.csv", "held_out.csv", "features.csv", "model.npz"):
-        assert Path("python", name).read_bytes() == Path("data-comparison", name).read_bytes()
-    assert found.summary == json.loads(Path("python/summary.json").read_text())
-    assert found.held_out.index.equals(frame.index) and found.held_out["row"].iloc[0] == 2
-    mean = np.exp(found.scores["blend"]).mean(axis=0)
-    assert found.held_out.filter(like="probability_").to_numpy() == pytest.approx(mean)
-    assert found.scores["svm"].shape == (5, 60, 2)
-    assert "Balanced error" in repr(found) and "<iframe" in found._repr_html_()
+        assert Path("python", name).read_bytes() == Path("script", name).read_bytes()
+    assert result.summary == json.loads(text_of("python/summary.json"))
+    assert result.held_out.index.equals(frame.index) and result.held_out["row"].iloc[0] == 2
+    mean = np.exp(result.scores["formula"]).mean(axis=0)
+    assert result.held_out.filter(like="probability_").to_numpy() == pytest.approx(mean)
+    assert result.scores["svm"].shape == (2, 90, 2)
+    assert "Balanced error" in repr(result) and "<iframe" in result._repr_html_()
     assert dict(matplotlib.rcParams) == style
+    page = text_of("python/report.html")
+    assert all(
+        x in page
+        for x in ("figures/panel.pdf", "z(late) = ", "imputed 2 missing values", "Dieterle")
+    )
+    assert Path("python/calculator.html").exists() and "needs all 4 measurements" in repr(result)
 
 
 @pytest.mark.parametrize(("function", "files"), [(compare, ["a"]), (validate, ["m", "a"])])
@@ -142,7 +174,12 @@ def test_every_flag_is_a_keyword(function, files):
     assert flags.keys() - {"command", "file"} <= inspect.signature(function).parameters.keys()
 
 
-OWN = "from sklearn.neighbors import KNeighborsClassifier as K\nclassifier = K({})\n"
+OWN = """
+from sklearn.neighbors import KNeighborsClassifier
+class Near(KNeighborsClassifier):
+    rule_ = "not one of ldrlab's"
+classifier = Near({})
+"""
 DYING = """
 import os
 from sklearn.dummy import DummyClassifier
@@ -155,20 +192,20 @@ class classifier(DummyClassifier):
 def test_a_users_rivals_are_scored_or_listed_with_the_reason(scratch, monkeypatch):
     monkeypatch.setattr("ldrlab.processes.CPUS", 2)
     files = {"near.py": OWN.format(5), "far.py": OWN.format(500), "dying.py": DYING}
-    found = quick(table(), models=[save(text, name) for name, text in files.items()], cores=2)
-    rivals = found.comparison.set_index("model")
+    result = quick(table(), models=[save(text, name) for name, text in files.items()], cores=2)
+    rivals = result.comparison.set_index("model")
     assert rivals["verdict"].tolist()[1:] == ["can't be told apart", "not run", "not run"]
     assert "n_neighbors" in rivals["reason"]["far"] and "died" in rivals["reason"]["dying"]
-    found.write("out")
-    page = Path("out/report.html").read_text()
-    assert "near (your file)" in page and "reduction:" not in page and "Not run: far, dying" in page
+    assert "Not run: far, dying" in repr(result) and "near (your file)" in paragraph(
+        result._findings
+    )
 
 
 def test_a_class_of_three_rows_drops_no_rival_in_silence():
     frame = pd.concat([table(30), table(3, classes=["rare"], seed=1)], ignore_index=True)
-    found = quick(frame, models=["sy", "pls", "lasso"], save="mixture")
-    assert set(found.comparison["model"]) == {"mixture", "sy", "pls", "lasso"}
-    assert list(found.summary["not_run"]) == ["sy"] and "'rare'" in found.summary["not_run"]["sy"]
+    result = quick(frame, models=["sy", "pls", "lasso"], save="mixture")
+    assert set(result.comparison["model"]) == {"mixture", "sy", "pls", "lasso"}
+    assert list(result.summary["not_run"]) == ["sy"] and "'rare'" in result.summary["not_run"]["sy"]
 
 
 @pytest.mark.parametrize(
@@ -179,6 +216,10 @@ def test_a_class_of_three_rows_drops_no_rival_in_silence():
         ({"save": "svm"}, "--save is mixture or blend"),
         ({"positive": "lat"}, "no class 'lat'; did you mean 'late'"),
         ({"sensitivity": 90}, "between 0 and 1"),
+        ({"covariates": ["x9"]}, "--covariates: 'x9' is no column"),
+        ({"subgroups": ["x0"]}, "--subgroups: column 'x0' has 60 values"),
+        ({"normalize": "log"}, "--normalize is total"),
+        ({"repeats": 0}, "--repeats must be a whole number"),
         ({"panel": 5}, "more than its 4 features"),
         ({"panel": True}, "whole number"),
         ({"group": "x0", "independent": True}, "contradict"),

@@ -1,7 +1,9 @@
 """A saved model opens in every later release, and predicts without ldrlab as its page says."""
 
+import pickle
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,11 +11,11 @@ import pytest
 
 from ldrlab import load_model, validate
 from ldrlab.cli import main
-from tests.analysis import quick, table
-from tests.study import ROOT
+from tests.analysis.helpers import model_file, quick, table, text_of
 
+ROOT = Path(__file__).parents[2]
 FORMATS = ROOT / "tests/formats"
-SAMPLES = ["model-1", "model-2-blend", "model-2-mixture"]
+SAMPLES = ["model-1", "model-2-blend", "model-2-mixture", "model-3-formula", "model-3-mixture"]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -28,11 +30,16 @@ def test_a_released_model_gives_its_released_predictions(name, scratch, capsys):
 def test_format_1_can_be_validated(scratch):
     rows = pd.read_csv(FORMATS / "model-1/expected.csv", dtype={"predicted": str})
     validate(FORMATS / "model-1/model.npz", rows, "predicted", out="out")
-    assert "format 1, which lacks the guards" in (scratch / "out/report.html").read_text()
+    assert "format 1, which lacks the guards" in text_of("out/report.html")
+
+
+def test_the_estimators_released_pickles_open():
+    for model, rows, expected in pickle.loads((FORMATS / "estimators.pickle").read_bytes()):
+        assert model.predict_proba(rows) == pytest.approx(expected)
 
 
 def spectra(seed):
-    frame = table(30, 40, seed=seed)
+    frame = table(18, 40, seed=seed)
     return frame.iloc[:, :-1].cumsum(axis=1).assign(kind=frame["kind"])
 
 
@@ -42,24 +49,25 @@ def skewed(seed):
 
 
 @pytest.mark.parametrize(
-    ("make", "kind"), [(skewed, "blend"), (skewed, "mixture"), (spectra, "mixture")]
+    ("make", "kind"),
+    [(skewed, "formula"), (skewed, "blend"), (skewed, "mixture"), (spectra, "mixture")],
 )
 def test_the_pages_numpy_predicts_as_ldrlab_does(make, kind, scratch):
-    found = quick(make(0), save=kind, priors=[0.5, 0.3, 0.2] if make is skewed else "equal")
-    found.write("out")
-    (program,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/model-format.md").read_text(), re.S
-    )
+    result = quick(make(0), save=kind, priors=[0.5, 0.3, 0.2] if make is skewed else "equal")
+    model_file(result)
+    (program,) = re.findall(r"```python\n(.*?)```", text_of(ROOT / "docs/model-format.md"), re.S)
     assert "ldrlab" not in program
     exec(program, names := {})
     new = make(1).drop(columns="kind")
-    expected = found.model.predict_proba(new)
-    assert names["predict_proba"]("out/model.npz", new.to_numpy()) == pytest.approx(
-        expected, abs=1e-6
-    )
-    with np.load("out/model.npz") as arrays:
-        assert all(f"`{name}`" in (ROOT / "docs/model-format.md").read_text() for name in arrays)
-        assert len(arrays["columns"]) if make is skewed else 2 in arrays["linear_forms"]
+    expected = result.model.predict_proba(new)
+    assert names["predict_proba"]("model.npz", new.to_numpy()) == pytest.approx(expected, abs=1e-6)
+    with np.load("model.npz") as arrays:
+        assert all(f"`{name}`" in text_of(ROOT / "docs/model-format.md") for name in arrays)
+        assert (
+            len(arrays["log_columns" if kind == "formula" else "columns"])
+            if make is skewed
+            else 2 in arrays["linear_forms"]
+        )
 
 
 def resaved(sample="model-1", **changes):
@@ -82,7 +90,7 @@ def resaved(sample="model-1", **changes):
         (resaved(fills=np.array([{}], dtype=object)), "is damaged"),
         (resaved("model-2-mixture", landmarks=np.zeros((2, 2))), "is damaged"),
         (resaved("model-2-blend", cutoffs=np.zeros(7)), "is damaged"),
-        (resaved(provenance=np.array('{"format": 3, "settings": {}}')), "has format 3"),
+        (resaved(provenance=np.array('{"format": 4, "settings": {}}')), "has format 4"),
         (
             lambda file: shutil.copy(FORMATS / "1-finished/results/draws/shells/n8.npz", file),
             "not a model",

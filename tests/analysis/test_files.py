@@ -2,6 +2,8 @@
 
 import csv
 import gzip
+import itertools
+import json
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +12,17 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from ldrlab import limits, load_model
+from ldrlab.analysis.report.tables import csv_files
 from ldrlab.cli import main
 from ldrlab.errors import InputError
 from ldrlab.study.data.dataset import read_dataset
 from ldrlab.study.settings.population_file import read_population_file
-from tests.analysis import quick, read, save
+from ldrlab.tables.raw import RawTable
+from ldrlab.tables.reading import Reading
+from tests.analysis.helpers import design, model_file, quick, read, save
 
-pytestmark = [pytest.mark.usefixtures("study"), pytest.mark.xdist_group("files")]
+pytestmark = [pytest.mark.usefixtures("scratch"), pytest.mark.xdist_group("files")]
 Y = np.arange(40) // 20
 X = np.random.default_rng(0).normal(10 + Y[:, None], 1, (40, 3)).round(2)
 TABLE = pd.DataFrame(X, columns=["länge", "b", "c"]).assign(kind=np.array(["x", "y"])[Y])
@@ -100,6 +106,60 @@ FILES = {
     "spss.sav": (coded(pyreadstat.write_sav), {}, ""),
     "stata.dta": (coded(pyreadstat.write_dta), {}, ""),
     "table.parquet": (TABLE.to_parquet, {}, ""),
+    "empty last.tsv": (TABLE.assign(notes="").to_csv(sep="\t"), {}, "holds row names"),
+    "short and empty.csv": (
+        NAMED.assign(notes="").to_csv(index_label=False),
+        {},
+        "holds row names",
+    ),
+    "padded short.csv": (NAMED.to_csv(index_label=False).replace("kind", "kind,"), {}, "row names"),
+    "ending in commas.csv": (CLEAN.replace("x\n", "x,\n").replace("y\n", "y,\n"), {}, ""),
+    "tabs.arff": (
+        f"{ARFF.replace('@a', chr(9) + '@a')}@attribute kind {{x y}} % a note\n@data\n"
+        + BODY.replace(",", "\t").replace("\n", " % checked\n"),
+        {},
+        "",
+    ),
+    "flags.tab": (
+        TABLE.assign(n=X[:, 0] ** 2).to_csv(
+            sep="\t", index=False, header=["C#länge", "b", "c", "cD#kind", "i#n"]
+        ),
+        {},
+        "Orange",
+    ),
+    "types.tab": (
+        TABLE.assign(n=[*"ab"] * 20)
+        .to_csv(sep="\t", index=False)
+        .replace("\n", "\nnumeric\tn\t\tx y\tstring\n\t\t\tclass\t\n", 1),
+        {},
+        "Orange",
+    ),
+    "radiomics.csv": (TABLE.assign(diagnostics_VoxelNum=X[:, 0] ** 3), {}, "describes the rows"),
+    "geo.txt": (
+        '!Series_title\t"A study"\n\n'
+        + SAMPLES.assign(**{"!Sample_channel": [1, 2] * 20})
+        .rename_axis("ID_REF")
+        .reset_index()
+        .T.to_csv(sep="\t", header=False)
+        + "!series_matrix_table_end\n",
+        {"transpose": True},
+        "describes the rows",
+    ),
+    "qualtrics.csv": (
+        TABLE.assign(Progress=range(20, 100, 2))
+        .to_csv(index=False)
+        .replace(
+            "\n",
+            "\nHow long?,2,3,Which?,Progress\n"
+            + ",".join(
+                f'"{{""ImportId"":""{x}""}}"' for x in ("QID1", "QID2", "QID3", "QID4", "progress")
+            )
+            + "\n",
+            1,
+        ),
+        {},
+        "row 2, row 3",
+    ),
 }
 
 
@@ -107,9 +167,8 @@ FILES = {
 def models(tmp_path_factory):
     """By the label's name: a file with no header numbers its columns."""
     folder = tmp_path_factory.mktemp("models")
-    for label, frame in {"kind": TABLE, "4": TABLE.set_axis([*"1234"], axis=1)}.items():
-        quick(frame, label).write(folder / label)
-    return {label: str(folder / label / "model.npz") for label in ("kind", "4")}
+    frames = {"kind": TABLE, "4": TABLE.set_axis([*"1234"], axis=1)}
+    return {x: model_file(quick(frame, x), folder / f"{x}.npz") for x, frame in frames.items()}
 
 
 def predictions(model, file, *flags):
@@ -125,6 +184,8 @@ def added(name, *flags):
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_command_gets_the_clean_files_rows(name, models, capsys):
+    if name.endswith(".parquet"):
+        pytest.importorskip("pyarrow")
     content, reading, said = FILES[name]
     file, label = save(content, name), "4" if "no_header" in reading else "kind"
     flags = [f"--{k.replace('_', '-')}{'' if v is True else f'={v}'}" for k, v in reading.items()]
@@ -176,7 +237,11 @@ def with_cell(text, sep=","):
         (FILES["classes on top.csv"][0], "kind", "--transpose"),
         (with_cell("oops"), "kind", "column 'b' has the text 'oops'.* row 7"),
         (with_cell("12%"), "kind", "column 'b' mixes units"),
-        (with_cell("", " "), "kind", "row 7 has fewer fields"),
+        (
+            TABLE.to_string(index=False).replace(f"{X[5, 1]:.2f}", " "),
+            "kind",
+            "row 7 has fewer fields",
+        ),
         (TABLE[:22], "kind", "class 'y' has too few rows: 2"),
         (TABLE[["kind"]].assign(id=range(40)), "kind", "has no usable feature"),
         (TABLE.assign(b=X[:, 1] * 1e-100), "kind", "column 'b' varies by only"),
@@ -185,7 +250,7 @@ def with_cell(text, sep=","):
 )
 def test_what_is_unclear_is_refused_with_its_cause(content, label, message):
     with pytest.raises(InputError, match=f"^data.csv: .*{message}"):
-        read(save(content), label)
+        design(save(content), label)
 
 
 @pytest.mark.parametrize(
@@ -202,10 +267,87 @@ def test_a_workbooks_fault_is_named_with_its_cell(edit, message):
         read(save(edited_workbook(edit), "a.xlsx"))
 
 
+def test_whatever_pandas_or_r_writes_reads_as_the_frame():
+    """R's write.table is pandas's form with no label for the index."""
+    indexes = [None, range(1, 41), range(85, 205, 3), SAMPLES.index]
+    empties = [[], [0], [2], [4], [4, 5]]
+    for sep, index, label, places, quoting in itertools.product(
+        ",;\t| ", indexes, (None, False), empties, (csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC)
+    ):
+        frame = TABLE[:40].copy() if index is None else TABLE.set_axis(list(index))
+        frame.iloc[7, 1] = np.nan
+        for place in places:
+            frame.insert(place, f"empty{place}", np.nan)
+        text = frame.to_csv(sep=sep, index=index is not None, index_label=label, quoting=quoting)
+        (cells,) = RawTable(save(text), ["kind"], Reading(), limits.COMPARED).chunks()
+        expected = frame.astype(str).where(frame.notna(), "").to_numpy().tolist()
+        assert cells[[*frame]].to_numpy().tolist() == expected, text[:120]
+
+
+def test_predict_writes_a_line_for_each_row_empty_ones_too(models):
+    frame = TABLE.drop(columns="kind")[:5].copy()
+    frame.loc[[1, 4]] = np.nan
+    reasons = predictions(models["kind"], save(frame))["unusual"].fillna("")
+    assert reasons.tolist() == ["", "the row is empty", "", "", "the row is empty"]
+
+
+def test_a_code_for_missing_measurements_removes_no_class():
+    frame = TABLE.assign(
+        kind=np.where(np.arange(40) == 3, -9, Y), b=TABLE["b"].mask(TABLE.index == 5, 0)
+    )
+    rows, _ = read(frame, missing=("0", "-9"))
+    assert rows.counts.tolist() == [19, 20] and np.isnan(rows.values).sum() == 1
+
+
+def test_a_name_that_comes_twice_is_made_distinct_and_said(capsys):
+    result = quick(file := save(CLEAN.replace("b,c", "b,b")))
+    assert result.summary["features"] == ["länge", "b", "b (2)"]
+    predictions(model_file(result), file)
+    assert all(
+        "by their position" in x for x in (result.summary["notes"][0], capsys.readouterr().out)
+    )
+
+
+def test_declared_categories_keep_numbers_and_a_level_called_na():
+    pytest.importorskip("pyarrow")
+    turn = np.arange(40) % 3
+    frame = TABLE.assign(
+        grade=pd.Categorical(turn), region=pd.Categorical.from_codes(turn, ["EU", "NA", "SA"])
+    )
+    rows, _ = read(save(frame.to_parquet, "a.parquet"))
+    assert np.array_equal(rows.values[:, 3:], np.tile(np.eye(3)[turn], 2))
+
+
+def test_a_long_list_of_arff_values_with_a_bare_space_is_read():
+    cities = ", ".join([*(f"'city {i}'" for i in range(18)), "New York"])
+    lines = (
+        f"{line},{['New York', repr('city 1')][i % 2]}\n"
+        for i, line in enumerate(BODY.splitlines())
+    )
+    text = f"{ARFF}@attribute kind {{x,y}}\n@attribute town {{{cities}}}\n@data\n{''.join(lines)}"
+    assert read(save(text, "a.arff"))[0].features[-1].levels == ("New York", "city 1")
+
+
+def test_oranges_unknown_label_is_none():
+    text = FILES["orange.tab"][0].replace("\tx\n", "\t?\n", 1).replace("\tx\r", "\t?\r", 1)
+    assert read(save(text, "a.tab"))[0].counts.tolist() == [19, 20]
+
+
+def test_sas_is_read():
+    pyreadstat.write_xport(TABLE.rename(columns={"länge": "a"}), "a.xpt")
+    assert read(Path("a.xpt"))[0].values == pytest.approx(X)
+
+
+@pytest.mark.parametrize("name", ["a.rda", "a.bin"])
+def test_a_binary_file_is_named_as_that(name):
+    with pytest.raises(InputError, match="is a binary file"):
+        read(save(gzip.compress(b"RDX3", mtime=0), name))
+
+
 def test_files_that_cannot_be_read():
     with pytest.raises(InputError, match="has no sheet 'date'; did you mean 'data'"):
         read(save(workbook, "a.xlsx"), sheet="date")
-    for suffix in ("xlsx", "sav", "dta", "parquet", "arff"):
+    for suffix in ("xlsx", "sav", "dta", "sas7bdat", "arff"):
         with pytest.raises(InputError, match=f"^b.{suffix}: is damaged, or no "):
             read(save(CLEAN, f"b.{suffix}"))
     with pytest.raises(InputError, match="cut short"):
@@ -219,10 +361,11 @@ def test_files_that_cannot_be_read():
 )
 def test_a_missing_value_is_kept_and_counted(text, sep, models):
     rows, notes = read(save(with_cell(text, sep)), missing=("-999",))
-    assert np.argwhere(np.isnan(rows.values)).tolist() == [[5, 1]] and "Filled 1 missing" in notes
+    assert np.argwhere(np.isnan(rows.values)).tolist() == [[5, 1]] and "Imputed 1 missing" in notes
     found = predictions(models["kind"], "data.csv", "--missing", "-999")["probability_y"]
-    expected = predictions(models["kind"], save(with_cell(np.median(X[:, 1]))))["probability_y"]
-    assert found.tolist() == pytest.approx(expected.tolist())
+    with pytest.warns(UserWarning):
+        expected = load_model(models["kind"]).predict_proba(TABLE.assign(b=TABLE["b"].drop(5)))
+    assert found.tolist() == pytest.approx(expected[:, 1])
 
 
 def test_spss_declares_its_own_missing_codes_and_whole_classes_have_no_fraction():
@@ -237,8 +380,7 @@ def test_values_below_a_detection_limit_stay_low_numbers():
     frame = TABLE.astype(object)
     frame.loc[:2, "b"], frame.loc[:29, "c"] = "< LOD", "<4"
     found = quick(save(frame))
-    found.write("out")
-    rows = pd.read_csv("out/rows.csv")
+    rows = pd.read_csv(save(dict(csv_files(found._findings))["rows.csv"]))
     assert set(rows["b"][:3]) == {X[3:, 1].min() / 2} and set(rows["c"][:30]) == {2}
     assert "33 values beyond a detection limit" in " ".join(found.summary["notes"])
 
@@ -261,21 +403,19 @@ def test_the_command_and_python_agree_however_a_level_is_spelt(capsys):
     frame = TABLE.assign(
         ill=np.where(turn % 2, "TRUE", "FALSE"), stage=np.array(["1", "2", "4a"])[turn % 3]
     )
-    (found := quick(save(frame))).write("out")
-    expected = predictions("out/model.npz", "data.csv")["probability_y"][turn % 3 < 2].tolist()
+    model_file(found := quick(save(frame)))
+    expected = predictions("model.npz", "data.csv")["probability_y"][turn % 3 < 2].tolist()
     typed = pd.read_csv(save(frame[turn % 3 < 2])).astype({"stage": float})
     assert typed["ill"].dtype == bool
     assert found.model.predict_proba(typed)[:, 1].tolist() == pytest.approx(expected)
-    assert predictions("out/model.npz", save(typed))["probability_y"].tolist() == expected
+    assert predictions("model.npz", save(typed))["probability_y"].tolist() == expected
 
-    assert (
-        "new level '9'" in predictions("out/model.npz", save(frame.assign(stage=9)))["unusual"][0]
-    )
+    assert "new level '9'" in predictions("model.npz", save(frame.assign(stage=9)))["unusual"][0]
     assert "'stage' has the new level '9'" in capsys.readouterr().out
 
 
-def test_a_released_population_that_lists_the_row_names_keeps_them(study):
+def test_a_released_population_that_lists_the_row_names_keeps_them():
     dataset = {"file": "data.csv", "label": "kind", "classes": ["x", "y"], "features": ["column 1"]}
-    study.write("old.yaml", {"dataset": dataset})
+    save(json.dumps({"dataset": dataset}), "old.yaml")
     found = read_dataset(read_population_file(Path("old.yaml")), save(NAMED.to_csv()))
     assert np.array_equal(found.values[:, 0], NAMED.index)

@@ -6,6 +6,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, cross_val_predict
@@ -14,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from ldrlab import BlendedQDA, MixedClassifier, assess
-from ldrlab.analysis.cross_validation import repeated_folds
-from ldrlab.analysis.routing import fit_with_groups
+from ldrlab.analysis.evaluation.folds import repeated_folds
+from ldrlab.analysis.evaluation.routing import fit_with_groups
 from ldrlab.core.duplicates import duplicate_groups
 
 NEAREST = KNeighborsClassifier(1)
@@ -29,7 +30,7 @@ def test_the_numbers_are_scikit_learns_on_the_same_folds():
     x, _ = noise(90)
     y = np.array(["b", "a", "c"])[(x[:, 0] > 0) + 1 * (x[:, 1] > 1)]
     labels = np.unique(y, return_inverse=True)[1]
-    folds = repeated_folds(labels, np.arange(90), "abc")
+    folds = repeated_folds(labels, np.arange(90), "abc", 4)
     each = [cross_val_predict(NEAREST, x, y, cv=PredefinedSplit(own)) for own in folds]
     truth, predicted, found = np.tile(y, len(folds)), np.concatenate(each), assess(NEAREST, x, y)
     assert found.balanced_error == pytest.approx(1 - balanced_accuracy_score(truth, predicted))
@@ -92,8 +93,9 @@ def test_a_model_with_inner_folds_is_told_the_groups():
         NEAREST,
         CalibratedClassifierCV(LinearDiscriminantAnalysis(), cv=2),
         CalibratedClassifierCV(LinearDiscriminantAnalysis(), cv=GroupKFold(2)),
-        LogisticRegressionCV(Cs=[1], cv=GroupKFold(2)),
+        LogisticRegressionCV(cv=GroupKFold(2)),
         make_pipeline(StandardScaler(), GridSearchCV(NEAREST, {"p": [1]}, cv=GroupKFold(2))),
+        make_pipeline(RFECV(LinearDiscriminantAnalysis(), step=3, cv=GroupKFold(2)), NEAREST),
     ],
     ids=[
         "plain",
@@ -101,9 +103,11 @@ def test_a_model_with_inner_folds_is_told_the_groups():
         "calibrated by groups",
         "tuned by groups",
         "a search in a pipeline",
+        "a selector in a pipeline",
     ],
 )
-def test_scikit_learns_own_get_groups_if_they_ask(estimator, routing):
+def test_scikit_learns_own_get_groups_if_they_ask(estimator, routing, monkeypatch):
+    monkeypatch.setattr("ldrlab.analysis.assessment.default_repeats", lambda *_: 1)
     x, y = noise(24)
     with config_context(enable_metadata_routing=routing):
         found = assess(estimator, x + 9 * y[:, None], y, np.arange(24) // 8)

@@ -1,0 +1,201 @@
+"""The checks find each fault where it is planted, change nothing, and leave clean tables alone."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+
+from ldrlab import compare
+from ldrlab.analysis.checks._cuts import cut_errors
+from ldrlab.analysis.checks.oversampled import made_rows
+from ldrlab.analysis.report.sections.methods import paragraph
+from tests.analysis.helpers import design, quick, read, table, unequal, warning
+from tests.analysis.test_schema import IDENTIFIERS, SUBJECT, VISIT, repeats
+
+LATE = np.arange(90) % 3 // 2  # in `unequal`
+
+
+def suspicions(frame, **flags):
+    return [x.kind for x in design(frame, **flags).inspections if x.suspicions]
+
+
+def figures(text):
+    return [*map(float, re.findall(r"\d\.\d{3}", text))]
+
+
+def test_subjects_are_used_and_said_before_the_figure():
+    frame = repeats().assign(q=IDENTIFIERS["q"])
+    by_rows = quick(frame, independent=True).summary
+    assert by_rows["groups"] == 120 and not by_rows["warnings"]
+    assert by_rows["checks"]["repeated_rows"] == "not_run"
+    with pytest.warns(UserWarning, match="count as 24 groups"):
+        result = compare(frame, "kind", models=[], save="formula", repeats=1, cores=1)
+    said = f"Split by rows, the error would seem to be {by_rows['balanced_error']:.3f}"
+    assert repr(result).index(said) < repr(result).index("Balanced error")
+    assert said in paragraph(result._findings)
+    given = quick(repeats().assign(who=SUBJECT), group="who").summary
+    assert result.summary["groups"] == 24 and result.summary["low"] < 0.5 < result.summary["high"]
+    assert result.summary["measures"] == given["measures"] and not given["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "advice"),
+    [
+        ({"q": [f"who{s}" for s in SUBJECT]}, "give --group q"),
+        ({"q": SUBJECT * 37 % 101}, "give --group q"),
+        ({"q": VISIT}, "round of the counter 'q'"),
+        ({}, "next to each other"),
+    ],
+    ids=["names", "numbers", "counter", "order"],
+)
+def test_rows_that_are_merely_alike_get_advice_and_the_headline_stays(columns, advice):
+    result = quick(repeats().assign(**columns), save="blend")
+    text = warning(result, "repeated_rows")["text"]
+    assert result.summary["groups"] == 120 and result.summary["balanced_error"] < 0.25
+    assert figures(text)[0] > 0.35 and advice in text
+
+
+def test_subjects_that_are_their_classes_are_warned_of():
+    frame = unequal().assign(patient=[f"P{i % 3}" for i in range(90)])
+    assert "too few subjects" in warning(quick(frame), "repeated_rows")["text"]
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        LATE + 1,
+        np.array(["n", "y"])[LATE],
+        LATE + np.random.default_rng(1).random(90),
+        np.where(LATE, np.random.default_rng(1).random(90), np.nan),
+        np.arange(90) % 2 + 2 * LATE,
+    ],
+    ids=["recoded", "words", "cut from", "missing", "grades"],
+)
+def test_a_leak_is_named_with_the_error_without_it_and_the_flag(leak):
+    result, without = quick(unequal().assign(q=leak)), quick(unequal()).summary["balanced_error"]
+    text = warning(result, "leak")
+    assert text["columns"] == ["q"] and f"the error is {without:.3f}" in text["text"]
+    assert "--exclude q" in text["text"] and "q" in result.summary["features"]
+
+
+def test_true_groups_hide_no_leak_and_an_excluded_column_is_not_read():
+    frame = repeats().assign(patient=SUBJECT // 3, site=lambda x: x["kind"] + 1)
+    assert suspicions(frame)[:2] == ["repeated_rows", "leak"]
+    assert suspicions(frame, exclude=("site",)) == ["repeated_rows"]
+
+
+def test_the_answer_rests_on_each_leak_in_turn():
+    rng = np.random.default_rng(0)
+    frame = unequal(shift=0.3).assign(retest=LATE ^ (rng.random(90) < 0.08), code=LATE + 1)
+    first, second, *_ = quick(frame).summary["rests_on"]
+    assert (first["column"], second["column"]) == ("code", "retest")
+    without = quick(frame, exclude=["code", "retest"]).summary["balanced_error"]
+    assert second["error_without"] == without
+    twins = quick(frame.assign(retest=LATE)).summary["rests_on"]
+    assert {x["column"] for x in twins[:2]} == {"code", "retest"}
+
+
+def test_a_leak_that_no_check_can_see_is_asked_about_even_in_a_wide_table():
+    days = np.random.default_rng(0).normal(300 - 100 * LATE, 35)
+    result = quick(unequal(p=300, shift=0).assign(days=days), save="blend")
+    assert result.summary["checks"]["leak"] == "nothing_seen"
+    assert result.summary["rests_on"][0]["column"] == "days" and "known when" in repr(result)
+
+
+def test_cutting_a_column_is_as_good_as_brute_force():
+    rng = np.random.default_rng(0)
+    values, labels = rng.integers(6, size=(14, 30)) * 1.0, 1 * (np.arange(14) < 5)
+    errors = [
+        min(
+            np.mean([np.mean((((a < x) & (x < b)) == inside)[labels == i] != i) for i in (0, 1)])
+            for a in np.arange(-0.5, 6)
+            for b in np.arange(a, 6)
+            for inside in (True, False)
+        )
+        for x in values.T
+    ]
+    assert cut_errors(values, labels) == pytest.approx(errors)
+
+
+def batched(name, of_class, shift=1.5):
+    rng, batch = np.random.default_rng(0), np.arange(120) % 8
+    values = rng.normal(0, shift, (8, 6))[batch] + rng.normal(size=(120, 6))
+    columns = {"kind": of_class(batch, rng), name: [f"b{b}" for b in batch]}
+    return pd.DataFrame(values).add_prefix("x").assign(**columns)
+
+
+@pytest.mark.parametrize(("name", "shift"), [("plate", 1.5), ("origin", 0), ("q", 1.5)])
+def test_a_batch_that_goes_with_the_label_stays_and_gets_both_other_errors(name, shift):
+    frame = batched(name, lambda batch, rng: (batch % 2) ^ (rng.random(120) < 0.1), shift)
+    result, by_batch = quick(frame), quick(frame, group=name).summary
+    without, text = quick(frame, exclude=[name]).summary, warning(result, "batch")["text"]
+    assert name in result.summary["features"] and not by_batch["warnings"]
+    assert figures(text) == [round(x["balanced_error"], 3) for x in (without, by_batch)]
+    assert "batch" in suspicions(frame.sample(frac=1, random_state=0))
+
+
+def test_a_batch_that_is_the_label_cannot_be_separated_from_it():
+    frame = unequal().assign(site=np.array(["north", "south"])[LATE])
+    assert "can't separate the two" in warning(quick(frame), "batch")["text"]
+
+
+def test_a_balanced_batch_and_a_predictor_with_a_batchs_word_are_no_fault():
+    assert "batch" not in suspicions(batched("plate", lambda *_: np.arange(120) // 8 % 2))
+    admissions = np.random.default_rng(0).poisson(1 + 2 * LATE)
+    assert not suspicions(unequal().assign(hospital_admissions=admissions))
+
+
+def test_oversampled_rows_are_counted_and_the_error_is_given_without_them():
+    rng, originals = np.random.default_rng(0), table(75, 8, 0, ["a"] * 4 + ["b"])
+    few = originals[originals["kind"] == "b"].drop(columns="kind").to_numpy()
+    first = rng.integers(15, size=45)
+    second, steps = (first + rng.integers(1, 15, 45)) % 15, rng.uniform(0.05, 0.95, (45, 1))
+    made = pd.DataFrame((few[first] + steps * (few[second] - few[first])).round(3)).add_prefix("x")
+    frame = pd.concat([originals, made.assign(kind="b")], ignore_index=True)
+    assert np.array_equal(made_rows(read(frame)[0]), np.arange(120) >= 75)
+    text = warning(quick(frame), "oversampled")["text"]
+    assert text.startswith("45 rows of 'b'")
+    assert figures(text) == [round(quick(originals).summary["balanced_error"], 3)]
+    assert quick(frame.round(0)).summary["checks"]["oversampled"] == "not_run"
+
+
+def test_dilution_is_warned_of_and_not_acted_on():
+    rng = np.random.default_rng(0)
+    amounts = rng.lognormal(rng.normal(size=12), 0.3, (90, 12)) * rng.lognormal(LATE, 0.4)[:, None]
+    frame = pd.DataFrame(amounts).assign(kind=LATE)
+    result, normalised = quick(frame), quick(frame, normalize="pqn")
+    assert result.summary["high"] < 0.35 < normalised.summary["balanced_error"]
+    assert figures(warning(result, "dilution")["text"]) == [
+        round(normalised.summary["balanced_error"], 3)
+    ]
+    assert (result.features["q_value"] < 0.05).all() and (
+        normalised.features["q_value"] > 0.05
+    ).all()
+    assert normalised.summary["checks"]["dilution"] == "not_run"
+
+
+def test_the_smaller_faults():
+    frame = table().assign(rare=[1, 2, 3, *[None] * 57], visit=np.arange(60) ** 2)
+    frame.loc[[0, 2, 4, 6], "kind"] = "Early"
+    result = quick(frame)
+    assert warning(result, "mostly_missing")["columns"] == ["rare"]
+    assert "'Early' (4 rows) and 'early'" in warning(result, "similar_labels")["text"]
+    assert "'visit' looks like an ID" in warning(result, "other")["text"]
+    assert "rare" not in result.summary["features"] and len(result.summary["classes"]) == 3
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine, load_breast_cancer])
+@pytest.mark.parametrize("keys", [[], ["kind", 0], [1]], ids=["as it is", "twice", "by a feature"])
+def test_a_clean_table_is_not_accused_however_it_is_sorted(load, keys):
+    x, y = load(return_X_y=True)
+    frame = pd.DataFrame(x[:200, :13]).assign(kind=y[:200]).sort_values(keys)
+    assert not suspicions(frame) or not quick(frame).summary["warnings"]
+
+
+def test_among_thousands_of_columns_one_that_parts_a_few_rows_is_chance_and_is_said_to_be():
+    frame = table(10, 3000, shift=0)
+    assert cut_errors(frame.iloc[:, :-1].to_numpy(), np.arange(10) % 2).min() == 0
+    leak = next(x for x in design(frame).inspections if x.kind == "leak")
+    assert not suspicions(frame) and "by chance" in leak.obstacle
