@@ -33,9 +33,9 @@ def install(requirement: str) -> None:
         if status := subprocess.run([*pip, "--no-compile", *arguments]).returncode:
             sys.exit(status)
     # pip would compile on one core. A few packages hold files that are not meant to compile.
-    subprocess.run(
-        [VENV / "bin/python", "-Wignore", "-m", "compileall", "-qq", "-j0", VENV / "lib"]
-    )
+    # The packages' own tests are half of their code, and are never imported.
+    compiler = [VENV / "bin/python", "-Wignore", "-m", "compileall", "-qq", "-j0"]
+    subprocess.run([*compiler, "-x", "site-packages/.*/tests/", VENV / "lib"])
     done.touch()
 
 

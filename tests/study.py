@@ -83,7 +83,8 @@ class Study:
     def configure(self, **settings):
         self.write("config.yaml", json.loads((self / "config.yaml").read_text()) | settings)
 
-    def run(self, *arguments, cores=2, succeeds=True, env=None, **options):
+    def run(self, *arguments, cores=1, succeeds=True, env=None, **options):
+        """On one core, unless told: each worker takes longer to start than a small study to run."""
         result = subprocess.run(
             [*SNAKEMAKE, *arguments, "--cores", str(cores)],
             cwd=self.folder,

@@ -17,7 +17,6 @@ from tests.study import SNAKEMAKE, Study, environment
 
 pytestmark = pytest.mark.xdist_group("faults")
 SETTINGS = {"methods": ["sy", "save"], "dimensions": [1, 2, 3], "replicates": 500}
-CELL = "results/cells/pair/n12/sy/r2.npz"
 
 
 @pytest.fixture(scope="module")
@@ -98,26 +97,38 @@ def empty(file):
     file.write_bytes(b"")
 
 
-@pytest.mark.parametrize(
-    ("name", "spoil"),
-    [
-        (CELL, truncate),
-        (CELL, flip_a_bit),
-        (CELL, lambda file: shutil.copy(file.with_name("r1.npz"), file)),
-        (CELL, Path.unlink),
-        ("results/tables/epmc.csv", truncate),
-        ("results/tables/ranks.csv", Path.unlink),
-        ("results/figures/errors_pair.pdf", Path.unlink),
-        ("results/report.html", empty),
-    ],
-)
-def test_a_plain_run_makes_a_lost_or_damaged_result_again(tmp_path, undisturbed, name, spoil):
+def test_a_plain_run_makes_damaged_cells_again(tmp_path, undisturbed):
+    def swap(file):
+        shutil.copy(file.with_name("r1.npz"), file)
+
     study = undisturbed.copy(tmp_path / "copy")
-    spoil(study / name)
-    assert study.run().jobs.get("cell", 0) == (name == CELL)
+    damage = {"sy/r2": truncate, "sy/r3": flip_a_bit, "save/r2": swap, "save/r3": Path.unlink}
+    for cell, spoil in damage.items():
+        spoil(study / f"results/cells/pair/n12/{cell}.npz")
+    assert study.run().jobs["cell"] == len(damage)
     assert study.table_bytes() == undisturbed.table_bytes()
-    assert (study / name).stat().st_size == (undisturbed / name).stat().st_size
-    assert np.array_equal(study.errors("pair/n12/sy/r2"), undisturbed.errors("pair/n12/sy/r2"))
+    for cell in undisturbed.cell_times():
+        assert np.array_equal(study.errors(cell), undisturbed.errors(cell))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"tables/epmc.csv": truncate},
+        {"tables/ranks.csv": Path.unlink, "figures/errors_pair.pdf": Path.unlink},
+        {"report.html": empty},
+    ],
+    ids=", ".join,
+)
+def test_a_plain_run_makes_a_lost_or_damaged_result_again(tmp_path, undisturbed, damage):
+    study = undisturbed.copy(tmp_path / "copy")
+    for name, spoil in damage.items():
+        spoil(study / "results" / name)
+    assert "cell" not in study.run().jobs
+    assert study.table_bytes() == undisturbed.table_bytes()
+    for name in damage:
+        mended, sound = (folder / "results" / name for folder in (study, undisturbed))
+        assert mended.stat().st_size == sound.stat().st_size
 
 
 DIES = """

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.xdist_group("paper")
 def paper(tmp_path_factory):
     study = Study(tmp_path_factory.mktemp("paper"))
     init(study.folder)
-    study.last_run = study.run("--config", "offline=true")
+    study.last_run = study.run("--config", "offline=true", cores=2)
     return study
 
 

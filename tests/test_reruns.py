@@ -21,7 +21,7 @@ HEART = {
 def finished(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("finished"), populations=["pair", "heart"])
     study.write("data/populations/heart.yaml", HEART)
-    assert simulated(study.run()) == dict(zip(SIMULATION, (1, 1, 1, 2, 4, 8), strict=True))
+    assert simulated(study.run(cores=2)) == dict(zip(SIMULATION, (1, 1, 1, 2, 4, 8), strict=True))
     return study
 
 
@@ -73,15 +73,13 @@ def test_no_change_no_job(study):
 @pytest.mark.parametrize(
     ("change", "jobs"),
     [
-        ({"dimensions": [3, 1, 2]}, {"cell": 1}),
-        ({"sample_sizes": [9, 12]}, {"draws": 2, "directions": 4, "cell": 8}),
-        ({"methods": ["save", "sy", "be"]}, {"directions": 2, "cell": 4}),
+        ({"dimensions": [3, 1, 2], "methods": ["save", "sy", "be"]}, {"directions": 2, "cell": 6}),
         (
-            {"populations": ["config1", "heart", "pair"]},
-            {"generate": 1, "draws": 1, "directions": 2, "cell": 4},
+            {"sample_sizes": [9, 12], "populations": ["config1", "heart", "pair"]},
+            {"generate": 1, "draws": 4, "directions": 8, "cell": 16},
         ),
     ],
-    ids=["r", "n", "method", "population"],
+    ids=["r and method", "n and population"],
 )
 def test_an_addition_runs_its_own_cells_and_changes_no_number(study, finished, change, jobs):
     study.configure(**change)
@@ -116,7 +114,8 @@ def test_an_edited_method_reruns_alone(study, finished, edit_source):
 
 
 def test_an_edited_engine_module_reruns_every_cell(study, edit_source):
-    assert study.run("cells", env=edit_source("core/line.py", "# edited\n")).jobs["cell"] == 8
+    env = edit_source("core/line.py", "# edited\n")
+    assert study.run("cells", "--dry-run", env=env).jobs["cell"] == 8
 
 
 @pytest.mark.parametrize(
@@ -127,7 +126,8 @@ def test_an_edited_engine_module_reruns_every_cell(study, edit_source):
     ],
 )
 def test_edited_plotting_reruns_no_cell(study, edit_source, file, rules):
-    assert set(study.run(env=edit_source(file, "# edited\n")).jobs) == {*rules, "write_report"}
+    run = study.run("--dry-run", env=edit_source(file, "# edited\n"))
+    assert set(run.jobs) == {*rules, "write_report"}
 
 
 OWN_METHOD = """

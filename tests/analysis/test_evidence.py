@@ -68,7 +68,8 @@ def test_importance_and_stability_lead_with_the_features_that_matter(fitted):
 
 
 def test_a_permutation_test_tells_signal_from_noise():
-    signal, noise = (quick(table(40, 2, shift), permutations=9).summary for shift in (2, 0))
+    frames = (table(40, 2, shift, seed=1) for shift in (2, 0))  # 1 seed in 10 gives noise 0.1 too
+    signal, noise = (quick(frame, permutations=9).summary for frame in frames)
     assert signal["permutation_p"] == 0.1 < noise["permutation_p"]
 
 

@@ -238,9 +238,9 @@ def with_cell(text, sep=","):
         (with_cell("oops"), "kind", "column 'b' has the text 'oops'.* row 7"),
         (with_cell("12%"), "kind", "column 'b' mixes units"),
         (
-            TABLE.to_string(index=False).replace(f"{X[5, 1]:.2f}", " "),
+            TABLE.to_string(index=False).replace(f"{X[1, 1]:.2f}", " ", 1),
             "kind",
-            "row 7 has fewer fields",
+            "row 3 has fewer fields",
         ),
         (TABLE[:22], "kind", "class 'y' has too few rows: 2"),
         (TABLE[["kind"]].assign(id=range(40)), "kind", "has no usable feature"),

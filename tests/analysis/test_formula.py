@@ -123,7 +123,8 @@ DRIVER = """
 <body><script>
 const cases = CASES;
 Promise.all(cases.map(([page, entries]) => new Promise((resolve) => {
-  const frame = document.body.appendChild(Object.assign(document.createElement("iframe"), {srcdoc: page, width: 320}));
+  const frame = document.body.appendChild(
+    Object.assign(document.createElement("iframe"), {srcdoc: page, width: 320}));
   frame.onload = () => resolve(entries.map((entry) => {
     const inside = frame.contentDocument;
     for (const label of inside.querySelectorAll("label")) {
@@ -134,8 +135,10 @@ Promise.all(cases.map(([page, entries]) => new Promise((resolve) => {
     return {
       text: inside.getElementById("result").textContent,
       call: inside.getElementById("call")?.textContent,
-      probabilities: [...inside.querySelectorAll("[data-probability]")].map((x) => +x.dataset.probability),
-      parts: [...inside.querySelectorAll("#parts td:last-child")].map((x) => +x.textContent.replace("\\u2212", "-")),
+      probabilities: [...inside.querySelectorAll("[data-probability]")]
+        .map((x) => +x.dataset.probability),
+      parts: [...inside.querySelectorAll("#parts td:last-child")]
+        .map((x) => +x.textContent.replace("\\u2212", "-")),
       images: inside.images.length,
       overflows: inside.documentElement.scrollWidth > inside.documentElement.clientWidth,
     };

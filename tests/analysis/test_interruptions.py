@@ -107,7 +107,8 @@ def test_nor_does_a_killed_run_on_a_cluster():
     program = (
         "from functools import partial; from pathlib import Path; import subprocess\n"
         "from ldrlab.analysis.evaluation.cluster import Cluster\n"
-        f"task = partial(subprocess.run, ['sh', '-c', 'touch \"$0\"; sleep 600', {str(Path('started').resolve())!r}])\n"
+        f"task = partial(subprocess.run, ['sh', '-c', 'touch \"$0\"; sleep 600', "
+        f"{str(Path('started').resolve())!r}])\n"
         "list(Cluster(Path('local'), None, Path('scratch'), (9, 9)).run([task] * 8))"
     )
     run = psutil.Popen([sys.executable, "-c", program], stderr=subprocess.DEVNULL)

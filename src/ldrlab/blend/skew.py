@@ -55,7 +55,8 @@ def _log_likelihood(values: Array, members: Array) -> Array:
 def _gains(values: Array, anchors: Array, members: Array, precision: type) -> Array:
     """(anchors × WIDTHS, p): how much each map adds to each feature's log likelihood."""
     gains = np.empty((len(anchors), len(WIDTHS), values.shape[1]))
-    members, widths = members.astype(precision), WIDTHS.astype(precision)[:, None, None]
+    members = members.astype(precision)
+    widths: Array = WIDTHS.astype(precision)[:, None, None]
     for columns in pieces(values.shape[1], len(WIDTHS) * len(values)):
         spreads = values[:, columns].std(axis=0)
         for i, anchor in enumerate(anchors[:, columns]):

@@ -102,7 +102,7 @@ def _compare(command: Parser) -> None:
         "--save",
         choices=["mixture", "blend", "formula"],
         default="mixture",
-        help="the model to save; the mixture (the default) holds its training rows, the others none",
+        help="the model to save; only the mixture (the default) holds its training rows",
     )
     command.add_argument(
         "--sensitivity", type=float, metavar="SHARE", help="pick a threshold that reaches it"

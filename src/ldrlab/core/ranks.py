@@ -47,7 +47,7 @@ def ranks_among(sorted_columns: Array, values: Array) -> Array:
 def distinct_counts(values: Array) -> Array:
     """How many different numbers each column has, apart from NaN."""
     ordered = np.sort(values, axis=0)
-    return (np.diff(ordered, axis=0) > 0).sum(axis=0) + ~np.isnan(ordered[0])
+    return (ordered[1:] > ordered[:-1]).sum(axis=0) + ~np.isnan(ordered[0])
 
 
 def normal_scores(values: Array) -> Array:

@@ -63,8 +63,9 @@ class RawTable:
         self._check_names(wanted)
         if self.repeated_names:
             self.notes.append(
-                f"The header has {listed(self.repeated_names)} twice or more. Such columns are told "
-                f"apart by their position alone: the second is {self.repeated_names[0] + ' (2)'!r}."
+                f"The header has {listed(self.repeated_names)} twice or more. Such columns are "
+                "told apart by their position alone: "
+                f"the second is {self.repeated_names[0] + ' (2)'!r}."
             )
         self._annotations = {*self._records.annotations, *filter(ANNOTATION.fullmatch, self.names)}
         self._below = self._qualtrics_rows() or self._units_row(wanted)  # more rows of the header

@@ -114,7 +114,8 @@ def _suspicion(grouping: Grouping, is_named: bool, cohort: Cohort) -> Suspicion:
         ]
         if without is not None:
             sentences.append(
-                f"Without the column the error is {without:.3f}; {flag('exclude', name)} leaves it out."
+                f"Without the column the error is {without:.3f}; "
+                f"{flag('exclude', name)} leaves it out."
             )
         if by_batches is None:
             sentences.append(

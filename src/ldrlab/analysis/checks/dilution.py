@@ -45,9 +45,9 @@ def check(context: Context) -> Iterator[Suspicion]:
         if not has_risen(error, normalised):
             return None
         return (
-            f"{agreement:.0%} of the measurements are higher in {cohort.classes[highest]!r}, and one "
-            f"factor common to them has an AUC of {aucs[highest, -1]:.2f} by itself. If that is "
-            "dilution or the amount of sample, the error is too low and the markers are false: "
+            f"{agreement:.0%} of the measurements are higher in {cohort.classes[highest]!r}, and "
+            f"one factor common to them has an AUC of {aucs[highest, -1]:.2f} by itself. If that "
+            "is dilution or the amount of sample, the error is too low and the markers are false: "
             f"with --normalize pqn it is {normalised:.3f}. If size is what you mean to measure, "
             "leave it as it is."
         )

@@ -30,8 +30,8 @@ def check(context: Context) -> Iterator[Suspicion]:
     most, least = shares.argmax(), shares.argmin()
     start = (
         f"Missing values go with the class: {repr(names[0]) if names else 'a value'} is missing in "
-        f"{shares[most]:.0%} of the rows of {cohort.classes[most]!r}, and in {shares[least]:.0%} of "
-        f"{cohort.classes[least]!r}" + (f"; likewise {listed(names[1:])}." if names[1:] else ".")
+        f"{shares[most]:.0%} of the rows of {cohort.classes[most]!r}, and in {shares[least]:.0%} "
+        f"of {cohort.classes[least]!r}" + (f"; likewise {listed(names[1:])}." if names[1:] else ".")
     )
 
     def text(error: float, other: float | None) -> str:
@@ -43,7 +43,8 @@ def check(context: Context) -> Iterator[Suspicion]:
             )
         return (
             f"{start} The models can't see the gaps, but the measured rows may be a chosen few. If "
-            f"new rows will have gaps for the same reasons, give --gap-features; the error then {figure}."
+            f"new rows will have gaps for the same reasons, give --gap-features; "
+            f"the error then {figure}."
         )
 
     yield Suspicion(tuple(names), text, (Variant(recipe={"gap_features": not are_seen}),))

@@ -18,11 +18,11 @@ from ldrlab.errors import counted
 KIND = "oversampled"
 LOOKS_FOR = "rows that lie on the line between two others of their class, to within rounding"
 FEWEST_COLUMNS, MOST_COLUMNS = 3, 30
-NEAR_ENDS, FAR_ENDS = 8, 300  # the neighbours among which a row's two ends are sought
+NEAR_ENDS, FAR_ENDS = 24, 300  # the neighbours among which a row's two ends are sought
 MOST_DECIMALS = 6  # single precision keeps no more
 MOST_STEP = 0.05  # of a column's rounding, in standard deviations, for it to be fine enough
 FEWEST_MADE = 3
-ROWS_AT_A_TIME = 500
+ROWS_AT_A_TIME = 200
 
 
 def _rounding_steps(values: Array) -> Array:

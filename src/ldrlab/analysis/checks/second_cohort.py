@@ -1,4 +1,4 @@
-"""The checks of `validate`: is the cohort new, is it like the training rows, and did the model hold?"""
+"""The checks of `validate`: is the cohort new, is it like the first, and did the model hold?"""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -126,7 +126,8 @@ def shortfall(
             "shortfall", looks_for, "the cohort lacks a class, so its measures are others"
         )
     short = [
-        f"the {name} is {measures[key].text(2)}, where cross-validation gave {promised[key].value:.2f}"
+        f"the {name} is {measures[key].text(2)}, "
+        f"where cross-validation gave {promised[key].value:.2f}"
         for key, (name, _, _) in PROMISES.items()
         if key in promised and key in measures and _falls_short(key, promised[key], measures[key])
     ]

@@ -40,9 +40,9 @@ def subject_names(schema: Schema, columns: Mapping[str, Column]) -> list[str]:
     """A column such as `patient` names subjects even where each has one row."""
     if schema.subjects and schema.subjects.column in columns:
         return schema.subjects.names(columns[schema.subjects.column])
-    name = schema.id_column
+    name = schema.id_column or ""
     is_of_subjects = name in columns and names_subjects(name) and name.lower() != "id"
-    return columns[str(name)].names if is_of_subjects else []
+    return columns[name].names if is_of_subjects else []
 
 
 def _check_options(options: Options, cohort: Cohort) -> None:

@@ -40,7 +40,7 @@ class NewRows:
 
     @property
     def is_empty(self) -> Array:
-        return np.isnan(self.values).all(axis=1)
+        return np.asarray(np.isnan(self.values).all(axis=1))
 
     @cached_property
     def unseen_levels(self) -> dict[str, dict[int, str]]:

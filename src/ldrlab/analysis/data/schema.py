@@ -123,7 +123,7 @@ def _id_column(columns: list[Column]) -> str | None:
         key=lambda c: (bool(ROW_NAME_HEADERS.fullmatch(c.name)), not names_rows(c.name)),
         default=None,
     )
-    return best and best.name
+    return best.name if best else None
 
 
 def decide_schema(table: Table, options: Options) -> Schema:

@@ -123,11 +123,15 @@ class Contender:
         classifier, count = self._unfitted(training)
 
         def inputs_of(values: Array) -> Array:
-            if count:
+            if count and self.is_reduction:
                 return training.components.of(values)[:, :count]
+            if count:
+                return training.components.with_remainder(values)
             return values.copy() if self.is_users else values  # a user's code may write to them
 
         values = training.components.axes.scores[:, :count] if count else inputs_of(training.values)
+        if count and not self.is_reduction:  # a training row has no remainder
+            values = np.column_stack([values, np.zeros(len(values))])
         fit_with_groups(classifier, values, training.labels, training.groups)
         return Fitted(classifier, inputs_of, len(training.priors))
 

@@ -42,7 +42,7 @@ class Results(NamedTuple):
 
     def error(self, experiment: Experiment | None) -> float | None:
         held_out = self.predictions(experiment)
-        return held_out and held_out.error.value
+        return held_out.error.value if held_out else None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Cross-validate procedures. A task is one fold of one experiment, and all of them share the cores."""
+"""Cross-validate procedures. A task is one fold of one experiment, and all share the cores."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence

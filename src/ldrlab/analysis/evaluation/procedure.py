@@ -50,7 +50,7 @@ class FinalFit(NamedTuple):
 
 @contextmanager
 def _fitting(contender: Contender, classes: list[str]) -> Iterator[None]:
-    """Any failure becomes one message. A small fold makes many warnings, but hides no deprecation."""
+    """Any failure becomes one message. A small fold's warnings are hidden, but no deprecation."""
     try:
         with warnings.catch_warnings(), blaming(Path(contender.entry)):
             for category in [Warning] if contender.is_users else [UserWarning, RuntimeWarning]:

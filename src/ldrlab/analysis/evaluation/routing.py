@@ -13,7 +13,7 @@ from ldrlab.core.linalg import Array
 
 
 def _requests_groups(estimator: Any) -> bool:
-    """A pipeline routes groups to a selector inside it, but does not say so. So each part is asked."""
+    """A pipeline routes groups to a selector inside it, but does not say so: ask each part."""
     parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
     for part in (estimator, *(part for part in parts if isinstance(part, BaseEstimator))):
         with suppress(NotImplementedError):  # a few of scikit-learn's own do not route

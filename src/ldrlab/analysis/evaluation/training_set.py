@@ -35,6 +35,13 @@ class Components(NamedTuple):
     def of(self, values: Array) -> Array:
         return self.axes.project((values - self.centre) / self.spread)
 
+    def with_remainder(self, values: Array) -> Array:
+        """Also a row's distance from the axes, so that its distances to training rows are kept."""
+        standardized = (values - self.centre) / self.spread
+        scores = self.axes.project(standardized)
+        remainder = np.vecdot(standardized, standardized) - np.vecdot(scores, scores)
+        return np.column_stack([scores, np.sqrt(np.maximum(remainder, 0))])
+
 
 @dataclass(frozen=True)
 class TrainingSet:

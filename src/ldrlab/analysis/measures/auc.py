@@ -59,4 +59,5 @@ def roc_band(odds: Array, is_positive: Array, units: Units) -> tuple[Array, Arra
     ends = centre + np.sqrt(units.dependence) * (
         np.quantile(draws, [0.025, 0.975], axis=0) - centre
     )
-    return rates, *ends.clip(0, 1)
+    low, high = ends.clip(0, 1)
+    return rates, low, high

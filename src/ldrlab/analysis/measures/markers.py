@@ -73,7 +73,7 @@ def feature_tests(cohort: Cohort, values: Array, groups: Array) -> tuple[Array, 
 
 
 def strongest_features(cohort: Cohort, values: Array, with_gaps: bool) -> list[str]:
-    """All, by how much each goes with the class by itself, and if `with_gaps` by where it is empty."""
+    """All, by how much each goes with the class: its values, and if `with_gaps` its gaps."""
     rows = np.arange(len(values))
     statistics, freedom = feature_tests(cohort, values, rows)
     if with_gaps:
@@ -89,7 +89,7 @@ def _same_direction(values: Array, labels: Array, folds: Array, highest: Array) 
 
 
 def marker_table(cohort: Cohort, values: Array, folds: Array, positive: int | None) -> pd.DataFrame:
-    """A row for each feature. `values` are the cohort's, normalised, with NaN for what is missing."""
+    """A row for each feature. `values` are the cohort's, normalised, with NaN for a gap."""
     sums, m = RankSums.of(values, cohort.labels), len(cohort.classes)
     # A category is described by the level that tells most.
     order = np.lexsort((-sums.kruskal_wallis()[0], cohort.owners))
@@ -109,7 +109,8 @@ def marker_table(cohort: Cohort, values: Array, folds: Array, positive: int | No
     statistics, freedom = feature_tests(cohort, values, cohort.groups)
     columns = {
         "direction": [
-            f"{'higher' if levels[j] is None else f'{levels[j]} is commoner'} in {cohort.classes[i]}"
+            f"{'higher' if levels[j] is None else f'{levels[j]} is commoner'} "
+            f"in {cohort.classes[i]}"
             for j, i in zip(telling, highest, strict=True)
         ],
         "same_direction": _same_direction(values_told, cohort.labels, folds, highest),

@@ -46,7 +46,8 @@ def _verdicts(table: list[Standing]) -> str:
         rival, predictions, gap, _ = better[0]
         more = f". {len(better)} models are clearly better in all" if better[1:] else ""
         return (
-            f"{rival.name} is clearly better than the saved {saved}: {predictions.error.value:.3f}, "
+            f"{rival.name} is clearly better than the saved {saved}: "
+            f"{predictions.error.value:.3f}, "
             f"lower by {-gap.value:.3f} ({-gap.high:.3f} to {-gap.low:.3f}){more}."
         )
     if not (alike or worse):

@@ -18,7 +18,7 @@ class Subgroup(NamedTuple):
 
 
 def _measures(predictions: Predictions, positive: int | None) -> dict[str, Interval]:
-    measures = {}
+    measures: dict[str, Interval] = {}
     if len(predictions.present) > 1:
         measures |= {"balanced_error": predictions.error, "auc": predictions.auc}
     rates = {} if positive is None else {"sensitivity": positive, "specificity": 1 - positive}

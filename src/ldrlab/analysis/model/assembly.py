@@ -1,4 +1,4 @@
-"""Put the saved model together, from the fit to all rows and the held-out scores of its procedure."""
+"""Put the saved model together, from the fit to all rows and its procedure's held-out scores."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -85,5 +85,5 @@ def _could_tie(values: Array, training_rows: int) -> bool:
     for column in rows.T:
         counts = np.unique(column, return_counts=True)[1]
         # A column in which no two of these rows tie may still tie now and then.
-        expected *= max(counts @ (counts - 1), 1) / max(len(rows) * (len(rows) - 1), 1)
+        expected *= max(int(counts @ (counts - 1)), 1) / max(len(rows) * (len(rows) - 1), 1)
     return expected > 100 * LEVEL

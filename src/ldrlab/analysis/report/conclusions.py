@@ -42,7 +42,8 @@ def _shortcomings(data: Dataset, held_out: Predictions) -> Iterator[Outcome]:
         ) < needed:
             text = (
                 f"A sensitivity of {target:g} takes about {needed} independent positive rows to "
-                f"set, and there are {count}. Expect less on new rows, or give a lower --sensitivity."
+                f"set, and there are {count}. Expect less on new rows, "
+                "or give a lower --sensitivity."
             )
             yield Outcome("other", "too few positive rows", cautions=[Caution("other", (), text)])
 

@@ -113,7 +113,8 @@ def _requested_lines(findings: ComparisonFindings) -> Iterator[str]:
             "for their being picked."
         )
     if findings.panel and findings.options.normalize:
-        yield f"To normalise a row, it needs all {len(findings.cohort.measurements):,} measurements."
+        count = len(findings.cohort.measurements)
+        yield f"To normalise a row, it needs all {count:,} measurements."
     if findings.permutation_p:
         shuffles = findings.options.permutations
         yield f"Against {shuffles:,} shuffles of the labels, p = {findings.permutation_p:.3g}."

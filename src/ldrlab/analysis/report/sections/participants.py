@@ -77,9 +77,8 @@ def tables(findings: Findings) -> tuple[list[Line], list[Line]]:
     if findings.held_out.units.count < len(cohort.labels):
         subjects = (f"{len(np.unique(part)):,}" for part in _by_class(findings, cohort.groups))
         counts.append(("Independent groups", [*subjects, ""]))
-    incomplete = (
-        f"{x.sum():,} ({x.mean():.0%})" for x in _by_class(findings, cohort.is_missing.any(axis=1))
-    )
+    has_gap = cohort.is_missing.sum(axis=1) > 0
+    incomplete = (f"{x.sum():,} ({x.mean():.0%})" for x in _by_class(findings, has_gap))
     counts.append(("Rows with a missing value", [*incomplete, ""]))
     shown, folded = (
         [line for name in names for line in _of_a_column(findings, name)]

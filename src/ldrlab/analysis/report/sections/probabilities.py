@@ -1,5 +1,7 @@
 """The ROC curve, the calibration plot and the decision curve, from the held-out probabilities."""
 
+from typing import Any
+
 import numpy as np
 
 from ldrlab.analysis.measures.auc import auc_and_influences, roc_band
@@ -7,6 +9,7 @@ from ldrlab.analysis.measures.calibration import calibration_curve
 from ldrlab.analysis.report.findings import Findings
 from ldrlab.analysis.report.sections._style import COLUMN, SAVED_COLOUR, styles_of
 from ldrlab.core.class_weights import balanced_weights
+from ldrlab.core.linalg import Array
 from ldrlab.core.roc import roc_curve
 from ldrlab.core.rule import log_odds
 from ldrlab.pages.sheet import Sheet
@@ -14,7 +17,7 @@ from ldrlab.pages.sheet import Sheet
 TITLE = "Discrimination, calibration and net benefit"
 NOTABLE_SHIFT = 0.04  # of a class's share of the rows from its prior
 HEIGHT, MOST_BANDS = 2.5, 6
-DIAGONAL = {"color": "0.75", "linewidth": 0.6, "zorder": 0}
+DIAGONAL: dict[str, Any] = {"color": "0.75", "linewidth": 0.6, "zorder": 0}
 THRESHOLDS = np.linspace(0.005, 0.95, 190)
 
 
@@ -104,7 +107,7 @@ def draw_decision_curve(findings: Findings) -> Sheet | None:
     prevalence = findings.data.prevalence
     thresholds = THRESHOLDS * min(1, 10 * prevalence)  # a rare class's risks are all low
     of_model, of_all = findings.risks.net_benefits(thresholds)
-    lines = {
+    lines: dict[str, tuple[Array, dict[str, Any]]] = {
         "Model": (of_model, {"color": SAVED_COLOUR}),
         "Treat all": (of_all, {"color": "0.45", "linestyle": "--"}),
         "Treat none": (0 * thresholds, {"color": "black", "linewidth": 0.7}),
