@@ -16,7 +16,8 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        paths.REPORT,
+        results.report,
+        TIMINGS,
 
 
 rule populations:
@@ -34,6 +35,7 @@ rule cells:
 rule tables:
     input:
         TABLES,
+        TIMINGS,
         FETCHES,
 
 

@@ -36,13 +36,19 @@ choose_r: []
 # The rules that follow each reduction. Also: linear, shrunk_quadratic, shrunk_linear.
 classifiers: [quadratic]
 
-# Classifiers that run in full dimension on the same samples: mixture, blend, logistic, lasso, pls,
-# svm, forest, or a file of your own. They are slow, so lower `replicates` for them.
+# Classifiers that run in full dimension on the same samples: mixture, blend, formula, logistic,
+# lasso, pls, svm, forest, or a file of your own. They are slow, so lower `replicates` for them.
 baselines: []
 
 # true: divide each feature by its pooled standard deviation in the training sample,
 # before the reduction.
 standardize: false
+
+# Optional: test each other method against this one, which takes fewer populations than all pairs.
+# reference: sy
+
+# The folder that a run writes. Give each study its own.
+results: results
 
 # true: never touch the network, and use the snapshots in data/uci.
 offline: false

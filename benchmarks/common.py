@@ -81,5 +81,6 @@ def default_study() -> tuple[Study, dict[str, Population]]:
     with scratch_study():
         snakemake("populations")
         study = load_study([Path("config.yaml")], {})
-        files = {name: paths.POPULATION.format(population=name) for name in study.population_names}
+        pattern = paths.Results().population
+        files = {name: pattern.format(population=name) for name in study.population_names}
         return study, {name: load_population(file) for name, file in files.items()}

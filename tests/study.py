@@ -14,6 +14,7 @@ import numpy as np
 
 from ldrlab.study.init import init
 from ldrlab.study.settings.loading import load_study
+from tests.warm_snakemake import run_snakemake
 
 ROOT = Path(__file__).parents[1]
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
@@ -85,8 +86,13 @@ class Study:
 
     def run(self, *arguments, cores=1, succeeds=True, env=None, **options):
         """On one core, unless told: each worker takes longer to start than a small study to run."""
+        arguments = [*arguments, "--cores", str(cores)]
+        if not (env or options):
+            status, output = run_snakemake(self.folder, arguments, environment())
+            assert (status == 0) == succeeds, output
+            return Run(status, output)
         result = subprocess.run(
-            [*SNAKEMAKE, *arguments, "--cores", str(cores)],
+            [*SNAKEMAKE, *arguments],
             cwd=self.folder,
             env=environment(**(env or {})),
             stdout=subprocess.PIPE,
@@ -104,7 +110,11 @@ class Study:
         return [row for row in rows if all(row[key] == str(v) for key, v in wanted.items())]
 
     def table_bytes(self):
-        return {file.name: file.read_bytes() for file in (self / "results/tables").iterdir()}
+        return {
+            file.name: file.read_bytes()
+            for file in (self / "results/tables").iterdir()
+            if file.name != "timings.csv"
+        }
 
     def cell_times(self):
         cells = self / "results/cells"

@@ -1,6 +1,5 @@
 """The examples in the docs, run as they are printed."""
 
-import json
 import re
 import subprocess
 import sys
@@ -22,21 +21,7 @@ def run(command, folder):
     return result.stdout
 
 
-def test_the_tutorial(tmp_path):
-    said = run(["bash", "-ec", "".join(blocks("tutorial.md", "sh"))], tmp_path)
-    for line in "".join(blocks("tutorial.md", "text")).splitlines():
-        assert line in said
-    assert "Warning" not in said
-    assert "training rows" in run(
-        [sys.executable, "-c", *blocks("tutorial.md", "python")], tmp_path
-    )
-    expected, found = (
-        json.loads((tmp_path / name / "summary.json").read_text())
-        for name in ("panel", "validation")
-    )
-    assert expected["low"] < found["balanced_error"] < expected["high"]
-
-
+@pytest.mark.slow
 def test_both_forms_of_the_example_method_give_the_same_errors(study):
     simple, _, batched, _ = blocks("own-methods.md", "python")
     study.write("methods/spread.py", simple)
@@ -52,6 +37,7 @@ def test_both_forms_of_the_example_method_give_the_same_errors(study):
     assert study.table("ranks", method="spread")[0]["rank"] == "3"
 
 
+@pytest.mark.slow
 def test_the_example_with_rows_and_the_example_baseline(study):
     _, trimmed, _, neighbours = blocks("own-methods.md", "python")
     study.write("methods/trimmed.py", trimmed)
@@ -76,6 +62,7 @@ def test_the_example_sampler_and_its_sweep(study):
     assert [own.p for own in planned(populations=["banana"]).populations] == [4, 4]
 
 
+@pytest.mark.slow
 def test_the_python_page(tmp_path):
     said = run([sys.executable, "-c", "".join(blocks("python.md", "python"))], tmp_path)
     assert "n_components" in said

@@ -15,11 +15,15 @@ CELL = str(FORMATS / "1/results/cells/forms/n6/sy/r1.npz")
 def test_a_stored_study_runs_unchanged_and_keeps_its_columns_and_numbers(name, tmp_path):
     stored = Study(FORMATS / name)
     study = stored.copy(tmp_path / "study")
-    study.run("tables", "checks", *["--force-use-threads"] * (name == "1"))  # only for speed
+    study.run("tables", "checks", "--force-use-threads")  # only for speed
     tables = sorted((stored / "results/tables").glob("*.csv"))
     assert len(tables) >= 9
     for file in tables:  # new columns come last
         then, now = pd.read_csv(file), pd.read_csv(study / "results/tables" / file.name)
+        if file.stem == "paired":  # it has gained the rows whose r was chosen
+            now = (
+                now[now["r"].astype(str).str.isdecimal()].astype({"r": int}).reset_index(drop=True)
+            )
         pd.testing.assert_frame_equal(now.iloc[:, : then.shape[1]], then, atol=1e-4)
 
 

@@ -4,6 +4,8 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from ldrlab.cli import main
 from tests.study import ROOT, environment
 
@@ -15,6 +17,7 @@ def test_init_overwrites_nothing(tmp_path, capsys):
     assert "kept" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_wheel_carries_the_workflow_and_takes_over_a_study(study, tmp_path):
     build = [
         sys.executable,

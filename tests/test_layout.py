@@ -10,7 +10,8 @@ from tests.study import ROOT
 
 # Each may import itself and those before it.
 CORE = [
-    *("core", "errors", "layout", "limits", "processes", "progress", "parameters", "storage"),
+    *("core", "errors", "layout", "limits", "processes", "progress", "parameters", "maths"),
+    "storage",
     *("plugins", "methods", "fitting", "classifiers", "tuning", "criteria", "blend", "mixture"),
     *("formula", "preprocessing", "estimators", "baselines", "separation", "tables", "pages"),
 ]
@@ -31,6 +32,7 @@ def test_imports_point_one_way_and_neither_product_imports_the_other(part):
     assert names - {"__version__"} <= set(ALLOWED[part.removesuffix(".py")])
 
 
+@pytest.mark.slow
 def test_a_built_in_method_is_one_new_file(study, tmp_path):
     for name in ("src", "workflow", "data"):
         shutil.copytree(ROOT / name, tmp_path / "ldrlab" / name)

@@ -49,4 +49,4 @@ def test_the_workflow_names_the_method_and_where_it_failed(study):
     study.configure(methods=["mine.py"])
     output = study.run("cells", succeeds=False).output
     assert "method mine, population pair, n 12: RuntimeError in mine.py, line 3: no luck" in output
-    assert "Traceback" not in output
+    assert "fails in over a tenth of the 40 replicates" in output and "Traceback" not in output

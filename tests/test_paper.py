@@ -1,5 +1,6 @@
 """The whole default study, and the checks against the paper."""
 
+import html
 import re
 from collections import Counter
 
@@ -49,6 +50,19 @@ def test_the_output_is_a_few_plain_lines_that_end_with_the_summary(paper):
     assert len(output.splitlines()) < 60 and "\x1b" not in output
     assert re.search(r"\d+ of \d+ jobs done, about [\d:]+ left", output)
     assert output.endswith((paper / "results/summary.txt").read_text())
+
+
+def test_the_scorecard_opens_the_report_and_claims_no_more_than_was_checked(paper):
+    page = html.unescape((paper / "results/report.html").read_text())
+    card = re.search("<table>.*?</table>", page, re.S)[0]
+    anchors = [*(f"table{i}" for i in range(1, 8)), *(f"figure{i}" for i in range(1, 9))]
+    assert re.findall(r'href="#(\w+)"', card) == anchors
+    assert all(f'id="{anchor}"' in page for anchor in anchors)
+    assert "config4's number of classes is 3, not 2, and config5's SAVE rank is 1, not 2" in card
+    assert page.index('id="figure8"') < page.index('id="mean_ranks"')
+    for words in ("No published error rate", "could not read its conditions", "our own second"):
+        assert words in page and words in paper.last_run.output
+    assert Counter(row["inferred"] for row in paper.table("claims")) == {"true": 8, "false": 4}
 
 
 def test_only_the_misprint_and_two_rows_of_table_1_differ(paper):
@@ -132,10 +146,11 @@ def test_the_checks_can_fail(paper, monkeypatch):
     )
     read = Errors._read
     monkeypatch.setattr(Errors, "_read", lambda self, cell: 1 - read(self, cell))
-    errors = Errors(dict(zip(cells, paths.stage_files(paths.CELL, cells), strict=True)))
+    errors = Errors(dict(zip(cells, paths.stage_files(paths.Results().cell, cells), strict=True)))
     assert all("fails" in row for row in claims.evaluate(errors, check))
 
 
+@pytest.mark.slow
 def test_a_changed_population_is_not_comparable_and_a_respelled_one_is(study):
     text = (ROOT / "data/populations/config1.yaml").read_text()
     study.write("data/populations/config1.yaml", text.replace("[5, 5, 5,", "[5.001, 5, 5,"))

@@ -28,7 +28,7 @@ def test_holms_adjustment():
     assert adjusted == pytest.approx([0.09, 0.04, 0.09, 0.5])
 
 
-def ranking(errors, names=None):
+def ranking(errors, names=None, reference=None):
     names = names or [f"set{i}" for i in range(len(errors))]
     rows = [
         {"population": name, "n": "9", "method": f"m{j}", "r": "1", "classifier": "c", "epmc": e}
@@ -36,7 +36,7 @@ def ranking(errors, names=None):
         for j, e in enumerate(own)
         if not np.isnan(e)
     ]
-    (found,) = rankings(rows)
+    (found,) = rankings(rows, reference)
     return found
 
 
@@ -45,7 +45,7 @@ def test_methods_that_are_alike_are_seldom_told_apart_and_a_better_one_is():
     alike = [ranking(rng.random((14, 4))) for _ in range(300)]
     assert np.mean([any(pair.differs for pair in own.pairs) for own in alike]) <= 0.05
     better = ranking(rng.random((14, 4)) + np.array([1, 1, 0, 1]))
-    assert {own.method for own in better.behind_the_first} == {"m0", "m1", "m3"}
+    assert {own.method for own in better.differing} == {"m0", "m1", "m3"}
 
 
 def test_a_pairs_p_value_does_not_depend_on_the_other_methods():
@@ -62,4 +62,18 @@ def test_a_sweep_counts_once_in_a_test():
 
 def test_a_method_that_lacks_a_result_somewhere_is_not_ranked():
     found = ranking([[0.3, 0.1, 0.2], [0.1, np.nan, 0.1]])
-    assert [*found.mean_ranks.values()] == [1.25, 1.75] and found.left_out == 1
+    assert [*found.mean_ranks.values()] == [1.25, 1.75]
+    assert {own.method: name for own, name in found.left_out.items()} == {"m1": "set1"}
+
+
+def test_a_sweep_counts_once_in_the_ranks_too():
+    errors = [[0.2, 0.1]] * 9 + [[0.1, 0.2]] * 4
+    ranks = ranking(errors, [*(f"a+x={i}" for i in range(9)), *"bcde"]).mean_ranks
+    assert {own.method: rank for own, rank in ranks.items()} == {"m0": 1.2, "m1": 1.8}
+
+
+def test_a_reference_takes_fewer_populations_than_all_pairs():
+    errors = np.random.default_rng(0).random((8, 6)) + np.array([1, 1, 0, 1, 1, 1])
+    planned = ranking(errors, reference="m2")
+    assert [pair.adjusted_p for pair in planned.pairs] == pytest.approx([5 * 2 / 2**8] * 5)
+    assert len(planned.differing) == 5 and not ranking(errors).differing

@@ -1,6 +1,7 @@
 """After a change, Snakemake runs the jobs that it touches and no others."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_no_change_no_job(study):
         ({"dimensions": [3, 1, 2], "methods": ["save", "sy", "be"]}, {"directions": 2, "cell": 6}),
         (
             {"sample_sizes": [9, 12], "populations": ["config1", "heart", "pair"]},
-            {"generate": 1, "draws": 4, "directions": 8, "cell": 16},
+            {"generate": 1, "draws": 4, "directions": 7, "cell": 13},
         ),
     ],
     ids=["r and method", "n and population"],
@@ -95,6 +96,7 @@ def test_an_edited_population_reruns_alone(study, finished):
     assert study.table("epmc", population="pair") != finished.table("epmc", population="pair")
 
 
+@pytest.mark.slow
 def test_an_edited_data_file_reruns_its_population_alone(study):
     frame = load_iris(as_frame=True).frame
     frame.to_csv("iris.csv", index=False)
@@ -107,6 +109,7 @@ def test_an_edited_data_file_reruns_its_population_alone(study):
     assert not np.array_equal(study.errors("iris/n12/sy/r1"), before)
 
 
+@pytest.mark.slow
 def test_an_edited_method_reruns_alone(study, finished, edit_source):
     run = study.run("tables", env=edit_source("methods/be.py", "# edited\n"))
     assert simulated(run) == {"directions": 2, "cell": 2}
@@ -125,6 +128,7 @@ def test_an_edited_engine_module_reruns_every_cell(study, edit_source):
         ("pages/sheet.py", {"error_figures", "separability_figures"}),
     ],
 )
+@pytest.mark.slow
 def test_edited_plotting_reruns_no_cell(study, edit_source, file, rules):
     run = study.run("--dry-run", env=edit_source(file, "# edited\n"))
     assert set(run.jobs) == {*rules, "write_report"}
@@ -153,19 +157,25 @@ def test_any_edit_of_a_users_method_reruns_it_and_a_dry_run_says_why(study):
     before = study.errors("pair/n12/own/r1")
     study.write("own.py", OWN_METHOD.replace("three", "3"))
     dry = study.run("cells", "--dry-run")
-    assert dry.jobs == {"directions": 1, "cell": 1} and ".snakemake/stale" not in dry.output
-    assert "reason: changed since it ran: the " in dry.output
+    assert dry.jobs == {"directions": 1, "cell": 1}
+    assert "reason: Updated input files: .snakemake/changed/params" in dry.output
     study.write("own.py", OWN_METHOD.replace("[0, 1, 2]", "[2, 1, 0]"))
     study.run("cells")
     assert not np.array_equal(study.errors("pair/n12/own/r1"), before)
 
 
-def test_touch_takes_the_results_as_they_stand(study, edit_source):
-    env, before = edit_source("methods/be.py", "# edited\n"), study.table_bytes()
-    study.run("--touch", env=env)
-    assert study.run(env=env).jobs == {} and study.table_bytes() == before
+def test_touch_takes_the_results_as_they_stand_and_the_provenance_stays_theirs(study):
+    before = study.table_bytes()
+    study.configure(seed=1)
+    study.run("--touch")
+    (study / "results/report.html").unlink()
+    run = study.run()
+    assert run.jobs == {"write_report": 1} and study.table_bytes() == before
+    assert json.loads((study / "results/provenance.json").read_text())["config"]["seed"] == 2015
+    assert "made with seed = 2015, and the config says 1" in run.output
 
 
+@pytest.mark.slow
 def test_an_edited_check_reruns_the_checks(study, edit_source):
     study.configure(populations=["config1"])
     study.run("checks")
@@ -179,6 +189,7 @@ def test_a_new_seed_reruns_all_cells_and_no_fetch(study, finished):
     assert not any(row in finished.table("epmc") for row in study.table("epmc"))
 
 
+@pytest.mark.slow
 def test_more_replicates_rerun_all_cells_and_keep_the_earlier_values(study, finished):
     study.configure(replicates=600)
     assert simulated(study.run("cells")) == {"draws": 2, "directions": 4, "cell": 8}
@@ -198,7 +209,8 @@ def test_a_run_deletes_its_own_leftovers_and_no_file_of_the_users(study):
     mine = ["results/tables/roc_mynotes.csv", "results/tables/table8.tex", "results/figures/a.png"]
     for name in mine:
         study.write(name, "mine")
-    assert simulated(study.run()) == {}
+    assert simulated(run := study.run()) == {}
+    assert re.search(r"Removed \d+ tables and figures .*'errors_heart'.*`results:`", run.output)
     assert all((study / name).read_text() == "mine" for name in mine)
     assert {(row["population"], row["r"]) for row in study.table("epmc")} == {
         ("pair", "1"),
@@ -211,6 +223,7 @@ def test_a_run_deletes_its_own_leftovers_and_no_file_of_the_users(study):
 
 
 @pytest.mark.parametrize("lost", [[".snakemake"], [".snakemake", ".receipts"]], ids=["some", "all"])
+@pytest.mark.slow
 def test_a_copy_without_hidden_folders_yields_no_stale_number(finished, tmp_path, lost):
     study = finished.copy(tmp_path / "bare", ignore=lost)
     study.configure(seed=1)

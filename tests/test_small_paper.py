@@ -16,7 +16,9 @@ from ldrlab.pages.style import baseline_styles, method_styles
 from ldrlab.storage.csv_file import read_csv
 from ldrlab.study.figures.curves import sweep_figure
 from ldrlab.study.figures.legends import MOST_METHODS
+from ldrlab.study.settings.names import read_label
 from ldrlab.study.settings.population_file import read_population_file
+from ldrlab.study.settings.yamlfile import Node
 from tests.study import ROOT, Study, planned
 
 pytestmark = pytest.mark.xdist_group("small paper")
@@ -24,7 +26,7 @@ pytestmark = pytest.mark.xdist_group("small paper")
 ODD = "SY with λ_1 & <b> 50%"
 CROSSED = {
     "label": "Two factors",
-    "sweep": {"p": [6, 3], "n": [0, 0.6]},
+    "sweep": {"p": [6, 3], "n": {"values": [0, 0.6], "label": {"math": r"$\rho_{1, 2}$ 5%"}}},
     "features": "$p",
     "classes": [
         {"name": "a", "mean": {"first": [1, 1], "rest": 0}, "covariance": {"autoregressive": "$n"}},
@@ -63,7 +65,7 @@ def test_every_result_table_has_the_factors_and_the_labels(paper):
         assert "population" not in columns or {"p", "population_label"} <= columns, file.name
         assert "method" not in columns or "method_label" in columns, file.name
     assert {row["method_label"] for row in paper.table("epmc")} == {"full", "BE", ODD}
-    assert full[1]["population_label"] == "Two factors, p = 3, n = 0.6"
+    assert full[1]["population_label"] == r"Two factors, p = 3, $\rho_{1,2}$ 5% = 0.6"
 
 
 def test_readers_see_labels_and_no_file_names(paper):
@@ -77,14 +79,33 @@ def test_readers_see_labels_and_no_file_names(paper):
 
 def test_the_mean_ranks_are_those_of_pandas(paper):
     epmc, picks = (pd.DataFrame(paper.table(name)) for name in ("epmc", "choice_of_r"))
-    epmc.loc[epmc["method"] == "full", "r"] = "p"
-    errors = pd.concat([epmc, picks.assign(r="cv")]).astype({"epmc": float})
-    wide = errors.pivot_table("epmc", "population", ["method", "r"]).round(9)
+    errors = pd.concat([epmc[epmc["method"] == "full"].assign(r="p"), picks.assign(r="cv")])
+    wide = errors.astype({"epmc": float}).pivot_table("epmc", "population", ["method", "r"])
+    wide = wide.groupby(lambda name: name.partition("+")[0]).mean().round(9)
     ranks = paper.table("mean_ranks")
     assert list(ranks[0])[:5] == ["method", "r", "classifier", "n", "mean_rank"]
     found = {(row["method"], row["r"]): float(row["mean_rank"]) for row in ranks}
-    assert found == pytest.approx(wide.rank(axis=1).mean().to_dict()) and len(found) == 6
-    assert len(paper.table("rank_tests", differs="false")) == 15
+    assert found == pytest.approx(wide.rank(axis=1).mean().to_dict()) and len(found) == 3
+    assert len(paper.table("rank_tests", differs="false")) == 3
+
+
+def test_the_rows_whose_r_was_chosen_are_paired_and_lead(paper):
+    (pair,) = paper.table("paired", population="pair", method="be", r="cv", other_method="full")
+    (chosen,) = {row["epmc"] for row in paper.table("choice_of_r", population="pair", method="be")}
+    (full,) = paper.table("epmc", population="pair", method="full")
+    assert float(pair["difference"]) == pytest.approx(float(chosen) - float(full["epmc"]))
+    assert {row["r"] for row in paper.table("error_table") if "*" in str(row)} <= {"cv", "p"}
+    summary = (paper / "results/summary.txt").read_text()
+    assert "r by cv" in summary and "r = " not in summary
+
+
+def test_a_label_is_maths_where_the_user_asks(paper):
+    tex, page = (
+        (paper / "results" / x).read_text() for x in ("tables/error_table.tex", "report.html")
+    )
+    assert r"$\rho_{1,2}$ 5\% = 0.6" in tex and "\ufdd0" not in page
+    with pytest.raises(InputError, match=r"label\.math: can't be drawn"):
+        read_label(Node({"math": r"$\input{x}$"}, "config.yaml", "label"))
 
 
 @pytest.mark.parametrize(
@@ -101,9 +122,11 @@ def test_a_sweeps_figure_has_one_factor_on_the_axis_and_no_title(paper, monkeypa
     points = {own.population: own.point for own in study.populations if own.point}
     rows, styles = read_csv("results/tables/epmc.csv"), method_styles(study.method_names)
     sheet = sweep_figure(points, rows, {}, study.design, styles)
+    sheet.content("png")
+    assert all(own.title.get_parse_math() for own in sheet.axes)
     assert [(own.get_xlabel(), own.get_title()) for own in sheet.axes] == [
-        ("p", "n = 0, n = 12"),
-        ("p", "n = 0.6, n = 12"),
+        ("p", r"$\rho_{1,2}$ 5% = 0, n = 12"),
+        ("p", r"$\rho_{1,2}$ 5% = 0.6, n = 12"),
     ]
     assert not sheet.figure.texts and ODD in [t.get_text() for t in sheet.figure.legends[0].texts]
     with Image.open("results/figures/mean_ranks.png") as image:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         separability,
         separability_from_parameters,
     )
+    from ldrlab.study.simulation.sample import training_sample
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,11 +42,13 @@ __all__ = [
     "roc_curve",
     "separability",
     "separability_from_parameters",
+    "training_sample",
     "validate",
 ]
 _MODULES = (  # the quickest to import first
     *("separation", "estimators", "analysis.assessment"),
     *("analysis.model.classifier", "analysis.compare", "analysis.validate"),
+    "study.simulation.sample",
 )
 
 

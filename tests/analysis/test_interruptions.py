@@ -64,6 +64,7 @@ def publish(contents):
 
 
 @pytest.mark.parametrize("stop", ["terminate", "kill"])
+@pytest.mark.slow
 def test_a_killed_run_leaves_no_child_and_no_number(stop):
     publish({"summary.json": b"old"})
     started = Path("started").resolve()
@@ -102,6 +103,7 @@ def profile():
 
 
 @not_on_windows
+@pytest.mark.slow
 def test_nor_does_a_killed_run_on_a_cluster():
     profile()
     program = (
@@ -122,6 +124,7 @@ def test_nor_does_a_killed_run_on_a_cluster():
 
 
 @not_on_windows
+@pytest.mark.slow
 def test_a_profile_gives_the_same_numbers(monkeypatch):
     monkeypatch.setattr("ldrlab.analysis.evaluation.cluster.SUBMISSIONS", 2)
     profile()
@@ -130,6 +133,7 @@ def test_a_profile_gives_the_same_numbers(monkeypatch):
     assert [path.name for path in Path().iterdir()] == ["local"]
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_in_the_main_work_fails_the_run(monkeypatch):
     monkeypatch.setattr("ldrlab.processes.CPUS", 2)
     with Workers(2) as workers, pytest.raises(ValueError, match="a worker process died"):

@@ -1,38 +1,52 @@
 # What the rules share.
 
-import os
 import re
 
 from ldrlab.criteria import CRITERIA
+from ldrlab.errors import listed
 from ldrlab.layout import BUNDLE, SHARED_TEMPLATES
 from ldrlab.study.simulation.sizes import as_size
 from ldrlab.study import paths
 from ldrlab.study.keys import FULL, Plugin
+from ldrlab.study.settings.config import KEYS
 from ldrlab.study.settings.loading import load_study
+from ldrlab.study.settings.snakemake_config import trace
 from ldrlab.workflow import resources as needs
 from ldrlab.workflow.receipts import remove_leftovers
 from ldrlab.workflow.runner import Runner, check_writable, one_message
 
-# Checks config.yaml, --configfile, --config and every file that they name, before any job runs.
+# Checks the config, and every file that it names, before any job runs.
 with one_message():
     given = workflow.config_settings
-    files = ["config.yaml", *map(os.path.relpath, given.configfiles)]
-    study = load_study([*map(Path, files)], given.config)
+    sources = trace(config, workflow.configfiles, given.configfiles, given.config)
+    study = load_study(sources.files, sources.overrides)
+if sources.foreign_keys:
+    logger.info(
+        f"ldrlab leaves these config keys to your own rules: {listed(sources.foreign_keys)}"
+    )
+results = paths.Results(study.results)
+SETTINGS_READ = {key: config.get(key) for key in KEYS}
+
+
+def check_config():
+    if late := [key for key in KEYS if config.get(key) != SETTINGS_READ[key]]:
+        sys.exit(f"ldrlab: {listed(late)} changed too late; put `configfile:` above `include:`")
+
 
 # call() hands a rule's named inputs, outputs and params to a function in ldrlab/workflow/jobs.
 # if_stale() reruns a job when its code, params, inputs or outputs are not as they were.
-runner = Runner(rules, workflow)
+runner = Runner(rules, workflow.is_main_process, check_config)
 call, if_stale = runner.call, runner.if_stale
 
-POPULATIONS = expand(paths.POPULATION, population=study.population_names)
-FETCHES = expand(paths.FETCHED_RECORD, uci=sorted({p.uci for p in study.populations if p.uci}))
-CELLS = paths.stage_files(paths.CELL, study.cells)
+POPULATIONS = expand(results.population, population=study.population_names)
+FETCHES = expand(results.fetched_record, uci=sorted({p.uci for p in study.populations if p.uci}))
+CELLS = paths.stage_files(results.cell, study.cells)
 DIRECTIONS = paths.stage_files(
-    paths.DIRECTIONS,
+    results.directions,
     [c for c in study.cells if c.method not in (FULL, *study.each_r, *study.tuned)],
 )
 CELL_KEYS = dict(zip(CELLS, study.cells))
-CHOICE_OF_R = [paths.table("choice_of_r")] if study.choices else []
+CHOICE_OF_R = [results.table("choice_of_r")] if study.choices else []
 CAPTIONS = {}  # each figure's file in workflow/report
 
 GATHERING = needs.gathering(study)
@@ -57,46 +71,50 @@ def if_short(group):
     return lambda w: group if needs.simulation_seconds(study, **w) < needs.SHORT_SECONDS else None
 
 
+def source(file):
+    """A file that no job makes. Its content counts and its time does not, and it gets no prefix."""
+    return ancient(local(str(file)))
+
+
 def bundled(folder):
-    """Files are ancient where their content counts, and their times do not."""
-    return [ancient(str(file)) for file in sorted((BUNDLE / folder).iterdir())]
+    return [source(file) for file in sorted((BUNDLE / folder).iterdir())]
 
 
 def snapshot(wildcards):
     file = paths.snapshot_file(wildcards.uci)
-    return [ancient(str(file))] if file.exists() else []
+    return [source(file)] if file.exists() else []
 
 
 def data_file(wildcards):
     """A fetch can only confirm a snapshot or stop the run, so no cell waits for one."""
     facts = study.facts[wildcards.population]
     if not facts.data_sha256:
-        return paths.FETCHED_ROWS.format(uci=facts.uci)
-    return ancient(facts.file or str(paths.snapshot_file(facts.uci)))
+        return results.fetched_rows.format(uci=facts.uci)
+    return source(facts.file or paths.snapshot_file(facts.uci))
 
 
 def labels_file(wildcards):
     file = study.facts[wildcards.population].labels_file
-    return [ancient(file)] if file else []
+    return [source(file)] if file else []
 
 
 def directions_file(wildcards):
     if wildcards.method in study.each_r:
-        return [paths.DIRECTIONS_AT_R.format(r=cell_key(wildcards).r, **wildcards)]
+        return [results.directions_at_r.format(r=cell_key(wildcards).r, **wildcards)]
     return (
-        [] if wildcards.method in (FULL, *study.tuned) else [paths.DIRECTIONS.format(**wildcards)]
+        [] if wildcards.method in (FULL, *study.tuned) else [results.directions.format(**wildcards)]
     )
 
 
 def choice_keys(wildcards):
-    return study.choice_files[paths.CHOICE.format(**wildcards)]
+    return study.choice_files[results.choice.format(**wildcards)]
 
 
 def directions_already_fitted(wildcards):
     """Those of a method that fits each r apart, which a criterion then need not fit again."""
     place = choice_keys(wildcards)[0][:3]
     cells = [cell for cell in study.cells if cell[:3] == place and cell.method in study.each_r]
-    return paths.stage_files(paths.DIRECTIONS_AT_R, cells)
+    return paths.stage_files(results.directions_at_r, cells)
 
 
 def choice_plugins(wildcards):
@@ -106,7 +124,7 @@ def choice_plugins(wildcards):
 
 
 def cell_key(wildcards):
-    if (path := paths.CELL.format(**wildcards)) not in CELL_KEYS:
+    if (path := results.cell.format(**wildcards)) not in CELL_KEYS:
         sys.exit(f"ldrlab: {path} is not in this study, or is one of its skipped cells")
     return CELL_KEYS[path]
 
@@ -118,15 +136,15 @@ def reported(path, caption, category):
 
 
 def table(name, category="Tables"):
-    return reported(paths.table(name), name, category)
+    return reported(results.table(name), name, category)
 
 
 def typeset(*names):
-    files = [paths.table(name, extension) for name in names for extension in ("csv", "md", "tex")]
+    files = [results.table(name, extension) for name in names for extension in ("csv", "md", "tex")]
     return [reported(file, "typeset", "Tables") for file in files]
 
 
 def figures(caption, *names):
     CAPTIONS.update(dict.fromkeys(names, caption))
-    files = [paths.figure(name, extension) for name in names for extension in ("png", "pdf")]
+    files = [results.figure(name, extension) for name in names for extension in ("png", "pdf")]
     return [reported(file, caption, "Figures") for file in files]

@@ -4,7 +4,6 @@ TUNED = {file: cell for file, cell in CELL_KEYS.items() if cell.method in study.
 
 
 if study.choices:
-    CHOICE_FILES = {key: file for file, keys in study.choice_files.items() for key in keys}
 
     rule choice_table:
         """How often each criterion picks each r, and the error that follows."""
@@ -15,11 +14,12 @@ if study.choices:
             choice_of_r=table("choice_of_r"),
             choice_table=typeset("choice_table"),
         log:
-            "results/logs/choice_table.log",
+            results.log("choice_table"),
         resources:
             **GATHERING,
         params:
-            choice_keys=tuple((key, CHOICE_FILES[key]) for key in study.choices),
+            choice_keys=study.choices,
+            choice_groups=study.choice_groups,
             design=study.design,
         run:
             call("choice_table.write", input, output, params, log)
@@ -38,7 +38,7 @@ if TUNED:
             tuning=table("tuning"),
             tuning_table=typeset("tuning_table"),
         log:
-            "results/logs/tuning_table.log",
+            results.log("tuning_table"),
         resources:
             **GATHERING,
         params:
@@ -57,13 +57,14 @@ if study.is_ranked:
         """Mean ranks over the populations, and tests of which methods differ."""
         input:
             if_stale("rank_tables"),
-            results=[paths.table("epmc"), *CHOICE_OF_R],
+            epmc=results.table("epmc"),
+            choice_of_r=CHOICE_OF_R,
         output:
             mean_ranks=table("mean_ranks"),
             rank_tests=table("rank_tests"),
             rank_table=typeset("rank_table"),
         log:
-            "results/logs/rank_tables.log",
+            results.log("rank_tables"),
         resources:
             **GATHERING,
         params:

@@ -9,9 +9,9 @@ rule error_figures:
     """Each method's error at each r: the paper's Figures 3-8."""
     input:
         if_stale("error_figures"),
-        epmc=paths.table("epmc"),
+        epmc=results.table("epmc"),
         choice_of_r=CHOICE_OF_R,
-        separability=paths.table("separability"),
+        separability=results.table("separability"),
     output:
         figures=figures("figure_errors", *map(paths.error_figure, NAMES)),
         rivals=figures("figure_rivals", "classifiers") if study.design.has_rivals else [],
@@ -19,7 +19,7 @@ rule error_figures:
         sizes=figures("figure_sizes", *expand("sizes_{name}", name=study.growing)),
         ranks=figures("figure_ranks", "mean_ranks") if study.is_ranked else [],
     log:
-        "results/logs/error_figures.log",
+        results.log("error_figures"),
     priority: 3
     resources:
         **GATHERING,
@@ -37,15 +37,15 @@ rule separability_figures:
     input:
         if_stale("separability_figures"),
         populations=POPULATIONS,
-        separability=paths.table("separability"),
-        feature_roc=paths.table("feature_roc"),
-        roc_curves=paths.table("roc_curves"),
+        separability=results.table("separability"),
+        feature_roc=results.table("feature_roc"),
+        roc_curves=results.table("roc_curves"),
     output:
         kept=figures("figure_separability", *expand("separability_{name}", name=MEASURED)),
         features=figures("figure_features", *expand("features_{name}", name=NAMES)),
         curves=figures("figure_roc", *expand("roc_{name}", name=TWO_CLASS)),
     log:
-        "results/logs/separability_figures.log",
+        results.log("separability_figures"),
     resources:
         **GATHERING,
     params:
@@ -65,12 +65,12 @@ if study.example:
         """A stand-in for the paper's Figures 1 and 2."""
         input:
             if_stale("example_figures"),
-            population=paths.POPULATION.format(population=paths.EXAMPLE),
+            population=results.population.format(population=paths.EXAMPLE),
         output:
             plane=figures("figure_plane", "figure1"),
             line=figures("figure_line", "figure2"),
         log:
-            "results/logs/example_figures.log",
+            results.log("example_figures"),
         resources:
             **GATHERING,
         run:
@@ -89,7 +89,7 @@ if study.teaching:
             scatter=figures("figure_scatter", "teaching_scatter"),
             overlap=figures("figure_overlap", "teaching_roc"),
         log:
-            "results/logs/teaching_figures.log",
+            results.log("teaching_figures"),
         resources:
             **GATHERING,
         params:

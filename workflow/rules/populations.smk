@@ -12,10 +12,10 @@ rule fetch:
         if_stale("fetch"),
         snapshots=snapshot,
     output:
-        rows=paths.FETCHED_ROWS,
-        record=paths.FETCHED_RECORD,
+        rows=results.fetched_rows,
+        record=results.fetched_record,
     log:
-        "results/logs/fetch/{uci}.log",
+        results.log("fetch/{uci}"),
     priority: 5  # rows that differ should stop the run at its start
     resources:
         **GATHERING,
@@ -33,9 +33,9 @@ rule estimate:
         data=data_file,
         labels=labels_file,
     output:
-        population=paths.POPULATION,
+        population=results.population,
     log:
-        "results/logs/populations/{population}.log",
+        results.log("populations/{population}"),
     wildcard_constraints:
         population=one_of(name for name, facts in study.facts.items() if facts.has_data),
     priority: 4
@@ -53,9 +53,9 @@ rule generate:
     input:
         if_stale("generate"),
     output:
-        population=paths.POPULATION,
+        population=results.population,
     log:
-        "results/logs/populations/{population}.log",
+        results.log("populations/{population}"),
     wildcard_constraints:
         population=one_of(name for name, facts in study.facts.items() if not facts.has_data),
     priority: 4

@@ -8,14 +8,15 @@ rule write_report:
         tables=[*TABLES, *CHECKS],
         figures=FIGURES,
         populations=POPULATIONS,
+        cells=CELLS,
         fetches=FETCHES,
-        templates=[*bundled("workflow/report"), *map(ancient, map(str, SHARED_TEMPLATES))],
+        templates=[*bundled("workflow/report"), *map(source, SHARED_TEMPLATES)],
     output:
-        page=reported(paths.REPORT, "report", "Report"),
-        summary=paths.SUMMARY,
-        provenance="results/provenance.json",
+        page=reported(results.report, "report", "Report"),
+        summary=results.summary,
+        provenance=results.provenance,
     log:
-        "results/logs/write_report.log",
+        results.log("write_report"),
     resources:
         **GATHERING,
     params:
@@ -26,8 +27,15 @@ rule write_report:
 
 
 onstart:
-    check_writable(Path("results"))
-    remove_leftovers(Path("results"), wanted={*TABLES, *CHECKS, *FIGURES})
+    check_writable(Path(results.folder))
+    if removed := remove_leftovers(
+        Path(results.folder), {*TABLES, *CHECKS, *FIGURES, *TIMINGS}
+    ):
+        logger.warning(
+            f"Removed {len(removed)} tables and figures that are no longer in the study: "
+            f"{listed(sorted({Path(file).stem for file in removed}), 20)}. Their cells are kept. "
+            "To keep two studies apart, give each a folder with `results:`."
+        )
     if not workflow.use_threads:
         logger.warning(
             "This run will be several times as fast with the line "
@@ -36,9 +44,13 @@ onstart:
 
 
 onsuccess:
+    if workflow.touch:
+        runner.accept_stale_results()
     # An earlier run's summary may be of other settings.
-    is_fresh = not runner.job("write_report", {}).why_stale()
+    is_fresh = not runner.job("write_report", {}).changes()
     closing = (
-        Path(paths.SUMMARY).read_text("utf-8") if is_fresh else "The results are in results/."
+        Path(results.summary).read_text("utf-8")
+        if is_fresh
+        else f"The results are in {results.folder}/."
     )
     logger.info(f"\n{closing.rstrip()}", extra={"closing": True})

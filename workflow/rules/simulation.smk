@@ -6,11 +6,11 @@ rule draws:
     """Draw the training samples that all methods share."""
     input:
         if_stale("draws"),
-        population=paths.POPULATION,
+        population=results.population,
     output:
-        draws=paths.DRAWS,
+        draws=results.draws,
     log:
-        "results/logs/draws/{population}/n{n}.log",
+        results.log("draws/{population}/n{n}"),
     priority: 1
     group:
         if_short("samples")
@@ -29,12 +29,12 @@ rule directions:
     """Find one method's directions for every sample, once for all r."""
     input:
         if_stale("directions"),
-        population=paths.POPULATION,
-        draws=paths.DRAWS,
+        population=results.population,
+        draws=results.draws,
     output:
-        directions=paths.DIRECTIONS,
+        directions=results.directions,
     log:
-        "results/logs/directions/{population}/n{n}/{method}.log",
+        results.log("directions/{population}/n{n}/{method}"),
     wildcard_constraints:
         n="[0-9+]+",
         method=one_of(set(study.method_names) - {*study.each_r, *study.tuned}),
@@ -57,12 +57,12 @@ rule directions_at_r:
     """The same, for a method that fits each r apart."""
     input:
         if_stale("directions_at_r"),
-        population=paths.POPULATION,
-        draws=paths.DRAWS,
+        population=results.population,
+        draws=results.draws,
     output:
-        directions=paths.DIRECTIONS_AT_R,
+        directions=results.directions_at_r,
     log:
-        "results/logs/directions/{population}/n{n}/{method}/r{r}.log",
+        results.log("directions/{population}/n{n}/{method}/r{r}"),
     wildcard_constraints:
         method=one_of(study.each_r),
     priority: 2
@@ -85,13 +85,13 @@ rule cell:
     """Find the conditional error of every sample's rule."""
     input:
         if_stale("cell"),
-        population=paths.POPULATION,
-        draws=paths.DRAWS,
+        population=results.population,
+        draws=results.draws,
         directions=directions_file,
     output:
-        cell=paths.CELL,
+        cell=results.cell,
     log:
-        "results/logs/cells/{population}/n{n}/{method}/r{stem}.log",
+        results.log("cells/{population}/n{n}/{method}/r{stem}"),
     wildcard_constraints:
         stem=stems(study.classifier_names),
     priority: 3
@@ -114,12 +114,12 @@ rule baseline:
     """Find the error of a classifier that takes each sample's rows, in full dimension."""
     input:
         if_stale("baseline"),
-        population=paths.POPULATION,
-        draws=paths.DRAWS,
+        population=results.population,
+        draws=results.draws,
     output:
-        cell=paths.CELL,
+        cell=results.cell,
     log:
-        "results/logs/cells/{population}/n{n}/{method}/r{stem}.log",
+        results.log("cells/{population}/n{n}/{method}/r{stem}"),
     wildcard_constraints:
         stem=stems(study.baseline_names),
     priority: 3
@@ -141,13 +141,13 @@ rule choice:
     """Let criteria pick r from each sample, and find the errors that follow."""
     input:
         if_stale("choice"),
-        population=paths.POPULATION,
-        draws=paths.DRAWS,
+        population=results.population,
+        draws=results.draws,
         directions=directions_already_fitted,
     output:
-        choice=paths.CHOICE,
+        choice=results.choice,
     log:
-        "results/logs/choices/{population}/n{n}/{method}/{criteria}.log",
+        results.log("choices/{population}/n{n}/{method}/{criteria}"),
     priority: 3
     resources:
         **SIMULATING,

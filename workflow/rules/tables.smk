@@ -6,22 +6,24 @@ rule error_tables:
     input:
         if_stale("error_tables"),
         cells=CELLS,
-        choice_of_r=CHOICE_OF_R,
+        choices=[*study.choice_files],
     output:
         epmc=table("epmc"),
         paired=table("paired"),
         best=table("best"),
         skipped=table("skipped"),
+        failures=table("failures"),
         subspace=table("subspace"),
         error_table=typeset("error_table"),
         subspace_table=typeset("subspace_table"),
     log:
-        "results/logs/error_tables.log",
+        results.log("error_tables"),
     priority: 3
     resources:
         **GATHERING,
     params:
         cell_keys=study.cells,
+        choice_groups=study.choice_groups,
         undefined=study.skipped,
         undefined_choices=study.skipped_choices,
         facts=study.populations,
@@ -42,7 +44,7 @@ rule spectrum_tables:
         table1=typeset("table1") if set(study.population_names) & set(paths.TABLE_1) else [],
         typeset=typeset(*map(paths.spectrum_table, study.population_names)),
     log:
-        "results/logs/spectrum_tables.log",
+        results.log("spectrum_tables"),
     resources:
         **GATHERING,
     params:
@@ -63,7 +65,7 @@ rule separability_tables:
         roc=table("roc", "Separability"),
         roc_curves=table("roc_curves", "Separability"),
     log:
-        "results/logs/separability_tables.log",
+        results.log("separability_tables"),
     priority: 3
     resources:
         **GATHERING,
@@ -83,7 +85,7 @@ rule theorem:
     output:
         theorem=table("theorem", "Checks"),
     log:
-        "results/logs/theorem.log",
+        results.log("theorem"),
     resources:
         **GATHERING,
     params:
@@ -92,6 +94,28 @@ rule theorem:
         call("theorem.write", input, output, params, log)
 
 
+rule timings:
+    """Each method's time for a fit."""
+    input:
+        if_stale("timings"),
+        populations=POPULATIONS,
+        draws=paths.stage_files(results.draws, study.cells),
+    output:
+        timings=table("timings"),
+    log:
+        results.log("timings"),
+    resources:
+        **GATHERING,
+    params:
+        cell_keys=study.cells,
+        methods=study.methods,
+        baselines=study.baselines,
+        names=study.names,
+    run:
+        call("timings.write", input, output, params, log)
+
+
+TIMINGS = [*rules.timings.output]  # a target, but no job's input
 TABLES = [
     *rules.error_tables.output,
     *rules.spectrum_tables.output,
@@ -107,11 +131,11 @@ if study.target_error:
         """The n at which each method reaches the target error."""
         input:
             if_stale("sample_size"),
-            epmc=paths.table("epmc"),
+            epmc=results.table("epmc"),
         output:
             sample_size=table("sample_size"),
         log:
-            "results/logs/sample_size.log",
+            results.log("sample_size"),
         resources:
             **GATHERING,
         params:
@@ -129,11 +153,11 @@ if MODELLED:
         """Do a data set's real rows agree with the normal classes that stand for them?"""
         input:
             if_stale("normality"),
-            populations=[paths.POPULATION.format(population=p.population) for p in MODELLED],
+            populations=[results.population.format(population=p.population) for p in MODELLED],
         output:
             normality=table("normality", "Checks"),
         log:
-            "results/logs/normality.log",
+            results.log("normality"),
         resources:
             **GATHERING,
         params:
@@ -155,16 +179,16 @@ if study.example:
             if_stale("check"),
             populations=POPULATIONS,
             cells=CELLS,
-            epmc=paths.table("epmc"),
-            singular_values=paths.table("singular_values"),
-            ranks=paths.table("ranks"),
+            epmc=results.table("epmc"),
+            singular_values=results.table("singular_values"),
+            ranks=results.table("ranks"),
             published=bundled("data/paper"),
         output:
             fidelity=table("fidelity", "Checks"),
             claims=table("claims", "Checks"),
             reference=table("reference", "Checks"),
         log:
-            "results/logs/check.log",
+            results.log("check"),
         resources:
             **GATHERING,
         params:

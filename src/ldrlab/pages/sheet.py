@@ -15,12 +15,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
+from ldrlab.maths import has_maths, with_dollars
 from ldrlab.storage.atomic import replacing
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a class or feature named $x_1$ must show as typed
     # STIX suits a journal and embeds in a PDF quickly; DejaVu has the characters that it lacks.
     "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "mathtext.fontset": "stix",
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -56,7 +58,18 @@ FORMATS: dict[str, dict[str, Any]] = {
 
 
 def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    return text if len(text) <= most or has_maths(text) else f"{text[: most - 1]}…"
+
+
+def _for_mathtext(text: str) -> str:
+    return with_dollars(text, lambda part: part.replace("$", r"\$"))
+
+
+def name_rows(axes: Axes, names: list[str]) -> None:
+    """Label the ticks 0, 1, … of the y axis."""
+    axes.set_yticks(range(len(names)), [_for_mathtext(x) if has_maths(x) else x for x in names])
+    for label, name in zip(axes.get_yticklabels(), names, strict=True):
+        label.set_parse_math(has_maths(name))
 
 
 class Sheet:
@@ -111,9 +124,12 @@ class Sheet:
             self._fix_labels(axes)
         legends = (text for legend in self.figure.legends for text in legend.get_texts())
         labels = (x for axes in self.axes for x in (axes.title, axes.xaxis.label, axes.yaxis.label))
-        for text in (*legends, *labels):
+        notes = (text for axes in self.axes for text in axes.texts)
+        for text in (*legends, *labels, *notes):
             if hasattr(text, "set_fontfeatures"):  # from 3.11, which has ligatures
                 text.set_fontfeatures(["-liga"])  # the fi of "config" would embed the font twice
+            if has_maths(text.get_text()):
+                text.set(text=_for_mathtext(text.get_text()), parse_math=True)
 
     def save(self, files: Iterable[str]) -> None:
         for file in files:

@@ -1,8 +1,10 @@
 """Write a table for readers: as CSV, Markdown and LaTeX."""
 
 import re
+from functools import partial
 from pathlib import Path
 
+from ldrlab.maths import with_dollars
 from ldrlab.storage.atomic import write_text
 from ldrlab.storage.csv_file import write_csv
 
@@ -45,12 +47,12 @@ class Bold(str):
 
 
 def _markdown(text: str) -> str:
-    plain = re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text).replace("\n", " ")
+    plain = with_dollars(text, partial(re.sub, r"([\\`*_\[\]<>|$&~])", r"\\\1")).replace("\n", " ")
     return f"**{plain}**" if isinstance(text, Bold) else plain
 
 
 def _latex(text: str) -> str:
-    plain = text.translate(LATEX_ESCAPES)
+    plain = with_dollars(text, lambda part: part.translate(LATEX_ESCAPES))
     return rf"\textbf{{{plain}}}" if isinstance(text, Bold) else plain
 
 

@@ -67,6 +67,7 @@ class Archive:
             self._zip = zipfile.ZipFile(path)
             provenance = json.loads(self["provenance"].item())
             self.format, self.settings = provenance["format"], provenance["settings"]
+            self.versions = provenance.get("versions", {})
         except FileNotFoundError as error:
             raise InputError(f"there is no file {path}") from error
         except Exception as error:  # damage shows in any number of ways

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ldrlab.maths import with_dollars
 from ldrlab.storage.atomic import write_text
 
 Row = dict[str, str]
@@ -16,6 +17,7 @@ FORMULA = re.compile(r"(?![-+]?[\d.,]+([eE][-+]?\d+)?\Z)'*[-+=@\t\r]")
 
 def _cell(value: object) -> str:
     if isinstance(value, str):
+        value = with_dollars(value)
         return f"'{value}" if FORMULA.match(value) else value
     if isinstance(value, bool):
         return str(value).lower()

@@ -38,9 +38,17 @@ class ChoiceKey(NamedTuple):
     largest: int
     wanted: int  # the study's largest r
 
+    @property
+    def r(self) -> str:
+        """As a table gives it."""
+        return self.criterion
+
     def array(self, name: str) -> str:
         """In the file that it shares with other criteria and classifiers."""
         return f"{name}/{self.criterion}.{self.classifier}"
+
+
+Key = CellKey | ChoiceKey
 
 
 def _spelt(value: Value | tuple[Value, ...]) -> str:

@@ -32,11 +32,16 @@ class Names:
     methods: Mapping[str, str] = field(default_factory=dict)
     populations: Mapping[str, str] = field(default_factory=dict)  # by the name of the file
     factors: Mapping[str, Factors] = field(default_factory=dict)  # by the name of the point
+    factor_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by the file's
+
+    def labelled_factors(self, point: str) -> Factors:
+        labels = self.factor_labels.get(point.partition("+")[0], {})
+        return tuple((labels.get(name, name), value) for name, value in self.factors.get(point, ()))
 
     def method(self, name: str) -> str:
         return self.methods.get(name) or plain_method_name(name)
 
     def population(self, name: str) -> str:
         file = name.partition("+")[0]
-        label, factors = self.populations.get(file, file), self.factors.get(name)
+        label, factors = self.populations.get(file, file), self.labelled_factors(name)
         return f"{label}, {factors_text(factors)}" if factors else label

@@ -1,21 +1,10 @@
-"""Where a study's files are. Those with {wildcards} are the patterns of its rules."""
+"""Where a study's files are."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from ldrlab.layout import BUNDLE
 from ldrlab.study.keys import CellKey
-
-FETCHED_ROWS = "results/uci/{uci}.csv"
-FETCHED_RECORD = "results/uci/{uci}.json"
-POPULATION = "results/populations/{population}.npz"
-DRAWS = "results/draws/{population}/n{n}.npz"
-DIRECTIONS = "results/directions/{population}/n{n}/{method}.npz"
-DIRECTIONS_AT_R = "results/directions/{population}/n{n}/{method}/r{r}.npz"
-CHOICE = "results/choices/{population}/n{n}/{method}/{criteria}.npz"  # cv, or aic+bic
-CELL = "results/cells/{population}/n{n}/{method}/r{stem}.npz"  # 2, or 2.linear
-REPORT = "results/report.html"
-SUMMARY = "results/summary.txt"
 
 PAPER_METHODS = ("sy", "be", "sir", "save")
 # The paper's populations, with the numbers of their tables; each one's figure is one higher.
@@ -48,12 +37,31 @@ def stage_files(pattern: str, cells: Iterable[CellKey]) -> list[str]:
     return list(dict.fromkeys(pattern.format(**cell._asdict(), stem=cell.stem) for cell in cells))
 
 
-def table(name: str, extension: str = "csv") -> str:
-    return f"results/tables/{name}.{extension}"
+class Results:
+    """The files in a study's folder of results. Those with {wildcards} are its rules' patterns."""
 
+    def __init__(self, folder: str = "results") -> None:
+        self.folder = folder
+        self.fetched_rows = folder + "/uci/{uci}.csv"
+        self.fetched_record = folder + "/uci/{uci}.json"
+        self.population = folder + "/populations/{population}.npz"
+        self.draws = folder + "/draws/{population}/n{n}.npz"
+        self.directions = folder + "/directions/{population}/n{n}/{method}.npz"
+        self.directions_at_r = folder + "/directions/{population}/n{n}/{method}/r{r}.npz"
+        self.choice = folder + "/choices/{population}/n{n}/{method}/{criteria}.npz"  # or aic+bic
+        self.cell = folder + "/cells/{population}/n{n}/{method}/r{stem}.npz"  # 2, or 2.linear
+        self.report = folder + "/report.html"
+        self.summary = folder + "/summary.txt"
+        self.provenance = folder + "/provenance.json"
 
-def figure(name: str, extension: str = "png") -> str:
-    return f"results/figures/{name}.{extension}"
+    def table(self, name: str, extension: str = "csv") -> str:
+        return f"{self.folder}/tables/{name}.{extension}"
+
+    def figure(self, name: str, extension: str = "png") -> str:
+        return f"{self.folder}/figures/{name}.{extension}"
+
+    def log(self, name: str) -> str:
+        return f"{self.folder}/logs/{name}.log"
 
 
 def spectrum_table(population: str) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ldrlab.criteria import sharing_fits
-from ldrlab.study.keys import FULL, QUADRATIC, CellKey, ChoiceKey, Plugin
+from ldrlab.study.keys import FULL, QUADRATIC, CellKey, ChoiceKey, Key, Plugin
 from ldrlab.study.names import Factors, Names
-from ldrlab.study.paths import CHOICE
+from ldrlab.study.paths import Results
 from ldrlab.study.populations import Recipe
 from ldrlab.study.simulation.sizes import Size
 
@@ -80,6 +80,20 @@ class Design:
     classifiers: tuple[str, ...]
     baselines: tuple[str, ...]
     names: Names
+    # With `choose_r`, the criterion that stands for each method: the first listed that it can use.
+    criteria: tuple[tuple[str, str], ...] = ()
+    reference: str | None = None
+
+    def is_headline(self, method: str, r: object) -> bool:
+        """Whether such a result is a fair contender. `r` is a number or a criterion."""
+        if method == FULL or not self.criteria:
+            return True
+        return (method, r) in self.criteria
+
+    @property
+    def unchosen_methods(self) -> list[str]:
+        """Those that have no headline, because no criterion chose their r."""
+        return [own for own in self.methods if self.criteria and own not in dict(self.criteria)]
 
     @property
     def has_rivals(self) -> bool:
@@ -103,6 +117,8 @@ class Study:
     precision: float | None
     choose_r: tuple[str, ...]
     target_error: float | None
+    results: str
+    reference: str | None
     each_r: tuple[str, ...]  # the methods that fit each r apart, and are not tuned
     tuned: tuple[str, ...]
     names: Names
@@ -128,9 +144,11 @@ class Study:
     def is_ranked(self) -> bool:
         """Whether, at some n, several populations have a method and r in common."""
         found: dict[Size, dict[str, set[object]]] = {}
-        for population, n, method, r, classifier in self.cells:
-            contender = method, method != FULL and r, classifier
-            found.setdefault(n, {}).setdefault(population, set()).add(contender)
+        every: tuple[Key, ...] = (*self.cells, *self.choices)
+        for key in every:
+            contenders = found.setdefault(key.n, {}).setdefault(key.population, set())
+            if self.design.is_headline(key.method, key.r):
+                contenders.add((key.method, key.method != FULL and key.r, key.classifier))
         return any(len(own) > 1 and set.intersection(*own.values()) for own in found.values())
 
     @cached_property
@@ -145,10 +163,14 @@ class Study:
     def method_names(self) -> tuple[str, ...]:
         return tuple(method.name for method in self.methods)
 
-    @property
+    @cached_property
     def design(self) -> Design:
+        axes = self.sample_sizes, self.method_names, self.dimensions
+        criteria: dict[str, str] = {}
+        for key in sorted(self.choices, key=lambda key: self.choose_r.index(key.criterion)):
+            criteria.setdefault(key.method, key.criterion)
         rules = self.classifier_names, self.baseline_names
-        return Design(self.sample_sizes, self.method_names, self.dimensions, *rules, self.names)
+        return Design(*axes, *rules, self.names, tuple(criteria.items()), self.reference)
 
     @cached_property
     def choice_files(self) -> dict[str, tuple[ChoiceKey, ...]]:
@@ -156,9 +178,14 @@ class Study:
         files: dict[str, tuple[ChoiceKey, ...]] = {}
         for key in self.choices:
             criteria = "+".join(sharing_fits(key.criterion, self.choose_r))
-            file = CHOICE.format(**key._asdict(), criteria=criteria)
+            file = Results(self.results).choice.format(**key._asdict(), criteria=criteria)
             files[file] = (*files.get(file, ()), key)
         return files
+
+    @property
+    def choice_groups(self) -> tuple[tuple[ChoiceKey, ...], ...]:
+        """In the order of their files, whose paths a module's `prefix` may change."""
+        return tuple(self.choice_files.values())
 
     def method(self, name: str) -> Plugin | None:
         """None for the full dimension."""

@@ -16,6 +16,7 @@ from ldrlab.storage.checksum import checksum
 from ldrlab.storage.code import code_digest, digest, module_file
 
 RECEIPTS = ".receipts"
+CHANGES = CODE, PARAMS, INPUTS, OUTPUTS = "code", "params", "inputs", "outputs"
 Files = Mapping[str, str | list[str]]
 
 
@@ -48,17 +49,17 @@ class Job:
     @property
     def _path(self) -> Path:
         """Named after the log, which is the one path that every job has to itself."""
-        before, _, name = self.log.partition("logs/")
+        before, _, name = self.log.partition("/logs/")
         return Path(before, RECEIPTS, name).with_suffix(".json")
 
     def causes(self, function: str) -> dict[str, str]:
         """Files count by their content, so a study or ldrlab itself may move."""
         module = module_file(function.rpartition(".")[0])
-        causes = {"ldrlab's code": digest(module and code_digest(module))}
+        causes = {CODE: digest(module and code_digest(module))}
         for name, value in self.params.items():
-            causes[f"the param {name}"] = digest(value)
+            causes[f"{PARAMS}: {name}"] = digest(value)
         for name, files in self.inputs.items():
-            causes[f"the input {name}"] = digest([*map(checksum, _listed(files))])
+            causes[f"{INPUTS}: {name}"] = digest([*map(checksum, _listed(files))])
         return causes
 
     def _checksums(self) -> dict[str, str | None]:
@@ -72,23 +73,24 @@ class Job:
         if (old := _read(self._path)) and all(self._checksums().values()):
             self.sign(old.function, self.causes(old.function))
 
-    def why_stale(self) -> str | None:
-        """Why the job must run again, if it must."""
+    def changes(self) -> set[str]:
+        """Which of CHANGES make the job stale. With no receipt of this ldrlab's, it is the code."""
         old = _read(self._path)
-        if old is None or isinstance(old.causes, str):
-            return "no receipt shows that this ldrlab has run it"
-        causes, outputs = self.causes(old.function), self._checksums()
-        changed = [name for name in causes | old.causes if causes.get(name) != old.causes.get(name)]
-        changed += [file for file in outputs if outputs[file] != old.outputs.get(file)][:1]
-        if not changed and outputs != old.outputs:
-            changed = ["the list of outputs"]
-        return f"changed since it ran: {', '.join(changed)}" if changed else None
+        if old is None or isinstance(old.causes, str) or CODE not in old.causes:
+            return {CODE}
+        causes = self.causes(old.function)
+        names = (name for name in causes | old.causes if causes.get(name) != old.causes.get(name))
+        changes = {name.partition(":")[0] for name in names}
+        return changes if self._checksums() == old.outputs else {*changes, OUTPUTS}
 
 
-def remove_leftovers(results: Path, wanted: Collection[str]) -> None:
+def remove_leftovers(results: Path, wanted: Collection[str]) -> list[str]:
     """Delete the tables and figures that a receipt records, if they are unchanged and unwanted."""
-    folders = (results / "tables", results / "figures")
+    folders, removed = (results / "tables", results / "figures"), []
     for receipt in filter(None, map(_read, (results / RECEIPTS).glob("*.json"))):
         for file, written in receipt.outputs.items():
-            if Path(file).parent in folders and file not in wanted and checksum(file) == written:
-                Path(file).unlink(missing_ok=True)
+            is_ours = Path(file).parent in folders and written and checksum(file) == written
+            if is_ours and file not in wanted:
+                Path(file).unlink()
+                removed.append(file)
+    return removed

@@ -1,7 +1,19 @@
-"""Between Snakemake's rules and their jobs: run one, and tell Snakemake which are stale."""
+"""Between Snakemake's rules and their jobs: run one, and tell Snakemake which are stale.
+
+Snakemake reruns a job whose input is newer than its output, unless that input is `ancient`. So
+every job has four empty files as inputs, one for each kind of change, and they are touched whenever
+a run starts. `if_stale` marks as ancient those for which the job's receipt shows no change. A dry
+run then gives Snakemake's own reason, such as "Updated input files: .snakemake/changed/params".
+The list of inputs never varies, because Snakemake would take that for a change too.
+
+Beyond Snakemake's manual, this relies on three things, and tests/test_reruns.py and
+tests/test_importing.py fail if one of them goes:
+- `rules.NAME` gives a rule's named inputs, outputs, params and log, with its functions uncalled;
+- a file marked `local` gets no prefix from a module;
+- `workflow.is_main_process` tells the process that plans from those that it starts to run jobs.
+"""
 
 import gc
-import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -9,17 +21,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient
-from snakemake.logging import logger
-from snakemake_interface_logger_plugins.common import LogEvent
+from snakemake.io import ancient, local
 
 from ldrlab.errors import InputError
 from ldrlab.workflow.pool import Pool
-from ldrlab.workflow.receipts import Job
+from ldrlab.workflow.receipts import CHANGES, Job
 
-# Every job has this empty folder as an input. It is newer than any result, so Snakemake reruns the
-# job unless the input is marked ancient. Thus planning, and a dry run, leave the results alone.
-STALE = Path(".snakemake/stale")
+MARKERS = {change: f".snakemake/changed/{change}" for change in CHANGES}
 Named = Any  # Snakemake's input, output, params or wildcards
 
 
@@ -56,16 +64,14 @@ def _files(named: Named, wildcards: Named = None) -> dict[str, str | list[str]]:
 
 
 class Runner:
-    """Snakemake documents little of `rules` and `workflow`, so pyproject.toml pins its version."""
-
-    def __init__(self, rules: Any, workflow: Any) -> None:
-        self._rules, self._workflow, self._pool = rules, workflow, Pool()
-        self._reasons: dict[str, str] = {}  # why each stale job is so, by its log
-        STALE.mkdir(parents=True, exist_ok=True)
-        # Only the first Snakemake process plans; one that it starts runs the jobs it is given.
-        if workflow.is_main_process:
-            STALE.touch()
-            logger.addFilter(self._explain)
+    def __init__(self, rules: Any, plans: bool, check_config: Callable[[], None]) -> None:
+        """Only a process that `plans` reads receipts. Any other runs the jobs that it is given."""
+        self._rules, self._plans, self._check_config = rules, plans, check_config
+        self._pool, self._stale = Pool(), list[Job]()
+        for marker in map(Path, MARKERS.values()):
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            if plans or not marker.exists():
+                marker.touch()
         gc.freeze()  # Snakemake's modules are no garbage, and searching them takes half a second
 
     def job(self, rule_name: str, wildcards: Named) -> Job:
@@ -74,30 +80,24 @@ class Runner:
         inputs, outputs = _files(rule.input, wildcards), _files(rule.output, wildcards)
         return Job(inputs, outputs, params, str(rule.log[0]).format(**wildcards))
 
-    def if_stale(self, rule_name: str) -> Callable[[Named], str]:
-        """An input that reruns the rule's job unless its receipt is fresh."""
+    def if_stale(self, rule_name: str) -> Callable[[Named], list[str]]:
+        """An input function that reruns the rule's job unless its receipt is fresh."""
 
-        def trigger(wildcards: Named) -> str:
-            if self._workflow.is_main_process:
-                job = self.job(rule_name, wildcards)
-                if reason := job.why_stale():
-                    self._reasons[job.log] = reason
-                    if self._workflow.touch:
-                        job.touch()
-                    return str(STALE)
-            return ancient(str(STALE))
+        def markers(wildcards: Named) -> list[str]:
+            changes: set[str] = set()
+            if self._plans:
+                self._check_config()
+                if changes := (job := self.job(rule_name, wildcards)).changes():
+                    self._stale.append(job)
+            files = {change: local(file) for change, file in MARKERS.items()}
+            return [file if change in changes else ancient(file) for change, file in files.items()]
 
-        return trigger
+        return markers
 
-    def _explain(self, record: logging.LogRecord) -> bool:
-        """In Snakemake's account of a job, put what changed in place of the STALE folder."""
-        fields = vars(record)
-        if fields.get("event") == LogEvent.JOB_INFO:
-            fields["input"] = [file for file in fields["input"] if file != str(STALE)]
-            parts = [part for part in fields["reason"].split("; ") if str(STALE) not in part]
-            ours = [self._reasons[log] for log in fields["log"] if log in self._reasons]
-            fields["reason"] = "; ".join([*ours, *parts])
-        return True
+    def accept_stale_results(self) -> None:
+        """After `--touch`, which runs no job and so writes no receipt."""
+        for job in self._stale:
+            job.touch()
 
     def call(self, function: str, input: Named, output: Named, params: Named, log: Named) -> None:
         """Call a function of `ldrlab.workflow.jobs` in a worker, with all that the rule names."""

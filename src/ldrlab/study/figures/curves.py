@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from ldrlab.pages.sheet import Sheet, shortened
 from ldrlab.pages.style import BAYES_LINE, FULL_LINE, Styles, baseline_styles
 from ldrlab.storage.csv_file import Row, column, grouped
-from ldrlab.study.figures.legends import MOST_PANELS, cut_note, method_legend
+from ldrlab.study.figures.legends import MOST_PANELS, NO_MARK, cut_note, failure_note, method_legend
 from ldrlab.study.keys import FULL, QUADRATIC
 from ldrlab.study.names import factors_text
 from ldrlab.study.results.sample_size import EQUAL, needed, place_of, soonest, with_ratios
@@ -26,6 +26,7 @@ def _curves(
     design: Design,
     styles: Styles,
     extra: Styles,
+    is_chosen: bool = False,
 ) -> tuple[Sheet, list[tuple[Axes, list[Row]]]]:
     """A panel for each group and classifier, with the rows that it shows."""
     lines, full = baseline_styles(design.baselines), FULL_LINE | {"marker": "."}
@@ -36,6 +37,7 @@ def _curves(
     legend = {"Full dimension": full} if FULL in drawn else {}
     legend |= method_legend(styles, design.names, len(design.methods)) | lines | extra
     legend |= cut_note(len(panels), len(every), "panels")
+    legend |= failure_note([row for rows in groups.values() for row in rows])
     sheet, shown = Sheet(len(panels), legend, columns=2, height=1.8, gap=0.45), []
     styles = styles | {FULL: full}
     for axes, (name, rule) in zip(sheet.axes, panels, strict=True):
@@ -53,7 +55,9 @@ def _curves(
         axes.grid(axis="y")
         shown.append((axes, rows))
     for axes in sheet.axes[::2]:
-        axes.set_ylabel("Error at the best r, in hindsight")
+        axes.set_ylabel(
+            "Error at the chosen r" if is_chosen else "Error at the best r, in hindsight"
+        )
     for axes in sheet.axes[1:]:
         axes.sharey(sheet.axes[0])
     sheet.axes[0].autoscale(axis="y")
@@ -62,26 +66,28 @@ def _curves(
 
 def sweep_figure(
     points: Mapping[str, Point],
-    epmc: list[Row],
+    headline: list[Row],
     bayes: Mapping[str, float],
     design: Design,
     styles: Styles,
 ) -> Sheet:
     """`points` are those of one sweep. Its first factor is the axis, and the others make panels."""
     groups: dict[str, list[Row]] = {}
-    for row in (row for row in epmc if row["population"] in points):
-        others = factors_text(points[row["population"]].factors[1:])
+    for row in (row for row in headline if row["population"] in points):
+        others = factors_text(design.names.labelled_factors(row["population"])[1:])
         groups.setdefault(", ".join(filter(None, [others, f"n = {row['n']}"])), []).append(row)
 
     def place(row: Row) -> float:
         return points[row["population"]].factors[0][1]
 
-    extra = {"Bayes error": BAYES_LINE} if bayes.keys() & points.keys() else {}
-    sheet, panels = _curves(groups, place, design, styles, extra)
+    extra: dict[str, Any] = {"Bayes error": BAYES_LINE} if bayes.keys() & points.keys() else {}
+    if unchosen := ", ".join(map(design.names.method, design.unchosen_methods)):
+        extra[shortened(f"(No criterion chose r for {unchosen})", 70)] = NO_MARK
+    sheet, panels = _curves(groups, place, design, styles, extra, bool(design.criteria))
     for axes, rows in panels:
         floor = {place(row): bayes[row["population"]] for row in rows if row["population"] in bayes}
         axes.plot([*floor], [*floor.values()], **BAYES_LINE)
-        axes.set_xlabel(next(iter(points.values())).factors[0][0])
+        axes.set_xlabel(design.names.labelled_factors(next(iter(points)))[0][0])
         if all(place(row).is_integer() for row in rows):
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     return sheet

@@ -30,6 +30,12 @@ def method_legend(styles: Styles, names: Names, of: int) -> Styles:
     return legend | cut_note(len(styles), of, "methods") if of > MOST_METHODS else legend
 
 
+def failure_note(rows: list[Row]) -> Styles:
+    """A legend's entry that counts the replicates which these rows' errors leave out."""
+    most = max((int(row["failed"]) for row in rows), default=0)
+    return {f"(Failed replicates are left out: up to {most:,} in a cell)": NO_MARK} if most else {}
+
+
 def cut_note(shown: int, of: int, what: str) -> Styles:
     """A legend's entry that says how much the figure leaves to the tables, if anything."""
     return {f"({shown:,} of {of:,} {what} are shown)": NO_MARK} if shown < of else {}

@@ -4,7 +4,9 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
-from ldrlab.pages.sheet import CHARACTER, Sheet, shortened
+from ldrlab.errors import counted
+from ldrlab.pages.sheet import CHARACTER, Sheet, name_rows, shortened
+from ldrlab.pages.style import Styles
 from ldrlab.study.results.ranking import LEVEL, Ranking
 from ldrlab.study.study import Design
 
@@ -13,25 +15,30 @@ UNDECIDED: dict[str, Any] = {"color": "black", "marker": "o", "linestyle": ""}
 BEHIND = UNDECIDED | {"mfc": "white"}
 
 
-def rank_figure(every: list[Ranking], design: Design) -> Sheet:
+def rank_figure(every: list[Ranking], design: Design, failures: Styles) -> Sheet:
     every = every[:MOST_PANELS]
     shown = [[*own.mean_ranks][:MOST_LINES] for own in every]
     names = [[shortened(c.text(design), LONGEST_NAME) for c in own] for own in shown]
-    legend = {"Not shown to differ from the first": UNDECIDED}
-    if any(own.behind_the_first for own in every):
-        legend[f"Differs from the first, at {LEVEL:.0%}"] = BEHIND
+    against = design.names.method(design.reference) if design.reference else "the first"
+    legend = {f"Not shown to differ from {against}": UNDECIDED}
+    if any(own.differing for own in every):
+        legend[f"Differs from {against}, at {LEVEL:.0%}"] = BEHIND
     left = 0.25 + CHARACTER * max(len(name) for own in names for name in own)
-    sheet = Sheet(len(every), legend, columns=1, height=0.16 * max(map(len, shown)), left=left)
+    sheet = Sheet(
+        len(every), legend | failures, columns=1, height=0.16 * max(map(len, shown)), left=left
+    )
     for axes, ranking, contenders, texts in zip(sheet.axes, every, shown, names, strict=True):
-        behind, count = ranking.behind_the_first, len(ranking.contenders)
+        behind, count = ranking.differing, len(ranking.contenders)
         for style, wanted in ((UNDECIDED, False), (BEHIND, True)):
             places = [i for i, own in enumerate(contenders) if (own in behind) == wanted]
             axes.plot([ranking.mean_ranks[contenders[i]] for i in places], places, **style)
         some = f" (the first {len(texts)})" if len(texts) < count else ""
-        axes.set_yticks(range(len(texts)), texts)
+        name_rows(axes, texts)
         axes.set(title=f"n = {ranking.n}{some}", ylim=(len(texts) - 0.5, -0.5))
         axes.set_xlim(0.5, 0.5 + ranking.mean_ranks[contenders[-1]])
-        axes.set_xlabel(f"Mean rank among {count}, over {len(ranking.errors)} populations")
+        axes.set_xlabel(
+            f"Mean rank among {count}, over {counted(len(ranking.units), 'population')}"
+        )
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.grid(axis="y")
     return sheet

@@ -4,10 +4,10 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
-from ldrlab.pages.sheet import Sheet, shortened
+from ldrlab.pages.sheet import Sheet, name_rows, shortened
 from ldrlab.pages.style import BAYES_LINE
 from ldrlab.storage.csv_file import Row, grouped, select
-from ldrlab.study.figures.legends import MOST_PANELS, cut_note
+from ldrlab.study.figures.legends import MOST_PANELS, cut_note, failure_note
 from ldrlab.study.keys import FULL
 from ldrlab.study.study import Design
 
@@ -34,7 +34,7 @@ def rivals_figure(epmc: list[Row], bayes: dict[str, float], design: Design) -> S
     legend = {"Lowest error, with hindsight": BEST | {"linestyle": ""}} | (
         {"Bayes error": BAYES_LINE} if bayes else {}
     )
-    legend |= cut_note(len(panels), len(every), "panels")
+    legend |= cut_note(len(panels), len(every), "panels") | failure_note(epmc)
     sheet = Sheet(len(panels), legend, columns=1, height=0.15 * lines, left=2.3)
     for axes, ((population, n), rows) in zip(sheet.axes, panels, strict=True):
         entries = _entries(rows, design)
@@ -45,7 +45,7 @@ def rivals_figure(epmc: list[Row], bayes: dict[str, float], design: Design) -> S
             axes.errorbar(error, place, xerr=margin, markersize=3.5, **style)
         if population in bayes:
             axes.axvline(bayes[population], **BAYES_LINE)
-        axes.set_yticks(range(len(entries)), [shortened(name, 42) for name in entries])
+        name_rows(axes, [shortened(name, 42) for name in entries])
         axes.set(
             title=f"{shortened(design.names.population(population), 34)}, n = {n}",
             xlabel="Expected error",

@@ -14,7 +14,7 @@ from ldrlab.pages.style import (
     dodges,
 )
 from ldrlab.storage.csv_file import Row, column, select
-from ldrlab.study.figures.legends import MOST_PANELS, NO_MARK, cut_note, method_legend
+from ldrlab.study.figures.legends import MOST_PANELS, NO_MARK, cut_note, failure_note, method_legend
 from ldrlab.study.keys import FULL, QUADRATIC
 from ldrlab.study.study import Design, PopulationFacts
 
@@ -54,7 +54,7 @@ def error_figure(
     legend = method_legend(marks, design.names, len(design.methods))
     legend |= {f"Full dimension, p = {facts.p}": FULL_LINE} | lines
     legend |= {} if bpmc is None else {"Bayes error": BAYES_LINE}
-    legend |= cut_note(len(panels), len(every), "panels")
+    legend |= cut_note(len(panels), len(every), "panels") | failure_note(rows)
     sheet = Sheet(len(panels), legend, columns=2, height=2, gap=0.42)
     values = [x for name in ("q05", "epmc", "q95") for x in column(rows, name)]
     values += [bpmc or 0] if bpmc is not None or not values else []

@@ -13,6 +13,7 @@ from ldrlab.study.paths import PAPER_METHODS
 from ldrlab.study.results.error_rates import Difference, Errors
 
 SIZES, DIMENSIONS = (25, 50), (1, 2, 3)
+SAME = 0.025  # our reading of the paper's "essentially the same" errors
 HOLDS, FAILS, UNDECIDED = "holds", "fails", "too close to call"
 
 
@@ -66,12 +67,12 @@ def _config1_small(at: dict[int, Results]) -> Iterator[Margin]:
     yield from at[25].beat(at[25].of(FULL), at[25].best("save"))
 
 
-@claim("config1", "At n = [50] the methods are within 0.025, except SAVE at r = [1]", (50,))
+@claim("config1", f"At n = [50] the methods are within {SAME}, except SAVE at r = [1]", (50,))
 def _config1_large(at: dict[int, Results]) -> Iterator[Margin]:
     close = at[50].of(*_others("save")) + at[50].of("save", r=[2, 3])
     for a, b in permutations(close, 2):
-        yield from at[50].beat([a], [b], slack=0.025)
-    yield from at[50].beat(at[50].errors.ranked(close)[:1], at[50].of("save", r=[1]), slack=-0.025)
+        yield from at[50].beat([a], [b], slack=SAME)
+    yield from at[50].beat(at[50].errors.ranked(close)[:1], at[50].of("save", r=[1]), slack=-SAME)
 
 
 @claim("config2", "SY is the best method at both n, and its best r is [2]")
@@ -142,7 +143,7 @@ def _spectf_best(at: dict[int, Results]) -> Iterator[Margin]:
 
 
 def evaluate(errors: Errors, check: Comparability) -> Iterator[list[object]]:
-    """Each claim with its narrowest margin. Cells beyond the paper's design take no part."""
+    """Each claim, its narrowest margin in the paper's design, and whether it is partly inferred."""
     cells = [c for c in errors.files if c.classifier == QUADRATIC]
     design = [c for c in cells if c.method == FULL or (c.method in PAPER_METHODS and c.r <= 3)]
     for population, text, sizes, test in CLAIMS:
@@ -151,13 +152,13 @@ def evaluate(errors: Errors, check: Comparability) -> Iterator[list[object]]:
         if not reason and not all(CellKey(population, *key) in errors.files for key in needed):
             reason = "the study lacks some of the paper's methods, r or n"
         if reason:
-            yield [population, text, NOT_COMPARABLE, None, None, reason]
+            yield [population, text, NOT_COMPARABLE, None, None, reason, "[" in text]
             continue
         at = {n: Results(errors, [c for c in design if c[:2] == (population, n)]) for n in sizes}
         # A clear failure comes first, then a margin within the noise, then the narrowest.
         least = min(test(at), key=lambda m: (_standing(m.difference), m.difference.mean))
         verdict = (FAILS, UNDECIDED, HOLDS)[_standing(least.difference)]
-        yield [population, text, verdict, *least.difference, least.comparison]
+        yield [population, text, verdict, *least.difference, least.comparison, "[" in text]
 
 
 def _standing(margin: Difference) -> int:

@@ -32,6 +32,17 @@ def _singular_samples(epmc: list[Row]) -> Iterator[str]:
         )
 
 
+def _failures(failures: list[Row], names: Names) -> Iterator[str]:
+    for (method, classifier), rows in grouped(failures, "method", "classifier").items():
+        samples = len(grouped(rows, "population", "n", "replicate"))
+        yield (
+            f"{classifier if method == FULL else names.method(method)} failed on "
+            f"{counted(samples, 'training sample')}, first with: {rows[0]['message'][:200]}. Its "
+            "results leave those out, which may flatter it. failures.csv lists them, and "
+            "`ldrlab.training_sample` gives each one back."
+        )
+
+
 def _real_rows(study: Study) -> Iterator[str]:
     real = []
     for facts in study.populations:
@@ -73,6 +84,12 @@ def imprecise_lines(epmc: list[Row], precision: float | None) -> list[str]:
 def cautions(tables: dict[str, list[Row]], study: Study) -> list[str]:
     return [
         *_missing_results(tables["epmc"], tables["skipped"], study.names),
+        *dict.fromkeys(_failures(tables["failures"], study.names)),
+        *(
+            f"No criterion in `choose_r` chose r for {study.names.method(method)}, so it is "
+            "left out of the headline and the ranks. `cv` suits any method."
+            for method in study.design.unchosen_methods
+        ),
         *_singular_samples(tables["epmc"]),
         *_real_rows(study),
         *_wrong_models(tables.get("normality", []), study.names),

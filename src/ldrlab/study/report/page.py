@@ -6,6 +6,7 @@ from ldrlab.pages.html import data_uri, environment
 from ldrlab.storage.csv_file import grouped, select
 from ldrlab.study import paths
 from ldrlab.study.names import Names
+from ldrlab.study.paper.claims import SAME
 
 MOST_BYTES = 9_500_000
 
@@ -47,6 +48,8 @@ def render(
     context |= {
         "captions": {name: templates[f"{file}.rst"].strip() for name, file in captions.items()},
         "paths": paths,
+        "names": names,
+        "same_error": SAME,
     }
     for detail in (True, False):  # a study of thousands of cells leaves its tables to the CSV files
         size = len(template.render(context, images={}, detail=detail).encode())

@@ -1,16 +1,18 @@
 """Error rates, and paired comparisons between the cells of one population and n."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ldrlab.core.linalg import Array
 from ldrlab.storage.archive import Archive
-from ldrlab.study.keys import FULL, CellKey
+from ldrlab.study.keys import FULL, CellKey, ChoiceKey, Key
+from ldrlab.study.simulation.failures import ARRAY, stored_failures
 
+AnyKey = TypeVar("AnyKey", bound=Key)
 QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
 CACHED_ERRORS = 2**23  # 64 MB
 ROUNDING = 1e-9  # rules that are the same in exact arithmetic differ by less than this
@@ -25,28 +27,46 @@ class Difference(NamedTuple):
         return abs(self.mean) > 2 * self.se + ROUNDING
 
 
+def failed_count(each: Array) -> int:
+    return int(np.isnan(each).sum())
+
+
 def mean_and_se(each: Array) -> tuple[float, float]:
+    """Of the replicates that finished."""
+    each = each[~np.isnan(each)]
     return float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each)))
 
 
 class Errors:
     """A study's cell files, of which only a few are in memory at a time."""
 
-    def __init__(self, files: Mapping[CellKey, str]) -> None:
-        self.files = files
+    def __init__(self, files: Mapping[CellKey, str], choices: Mapping[ChoiceKey, str] = {}) -> None:
+        self.files, self.choices = files, choices
         self.settings = Archive(next(iter(files.values()))).settings  # of the first cell
         self.of = lru_cache(CACHED_ERRORS // self.settings["replicates"])(self._read)
-        self.epmc = lru_cache(None)(lambda cell: float(self.of(cell).mean()))
+        self.epmc = lru_cache(None)(lambda cell: float(np.nanmean(self.of(cell))))
 
-    def _read(self, cell: CellKey) -> Array:
+    def _read(self, cell: Key) -> Array:
+        """NaN where the method failed."""
+        if isinstance(cell, ChoiceKey):
+            return Archive(self.choices[cell])[cell.array("error")]
         return Archive(self.files[cell])["error"]
 
-    def difference(self, cell: CellKey, other: CellKey) -> Difference:
-        """The EPMC of `cell` less that of `other`, over the samples that they share."""
-        first, second = self.of(cell), self.of(other)
-        return Difference(*mean_and_se(first[: len(second)] - second[: len(first)]))
+    def failures(self, cell: Key) -> dict[int, str]:
+        if isinstance(cell, ChoiceKey):
+            return stored_failures(Archive(self.choices[cell]), cell.array(ARRAY))
+        return stored_failures(Archive(self.files[cell]))
 
-    def ranked(self, cells: list[CellKey]) -> list[CellKey]:
+    def differences(self, cell: Key, other: Key) -> Array:
+        """On the samples that they share; NaN where either failed."""
+        first, second = self.of(cell), self.of(other)
+        return first[: len(second)] - second[: len(first)]
+
+    def difference(self, cell: Key, other: Key) -> Difference:
+        """The EPMC of `cell` less that of `other`, over the samples that both finished."""
+        return Difference(*mean_and_se(self.differences(cell, other)))
+
+    def ranked(self, cells: Sequence[AnyKey]) -> list[AnyKey]:
         """Least error first. Rules that differ only by rounding keep the study's order."""
         return sorted(cells, key=lambda cell: round(self.epmc(cell) / ROUNDING))
 
@@ -57,7 +77,7 @@ class Errors:
             if a.r == b.r or a in best or b in best:
                 yield b, a
 
-    def leaders(self, cells: list[CellKey]) -> list[CellKey]:
+    def leaders(self, cells: Sequence[Key]) -> list[Key]:
         """The cell of least error, and those that cannot be told from it."""
         best = self.ranked(cells)[0]
         behind = {cell: self.difference(cell, best) for cell in cells}

@@ -6,10 +6,12 @@ from typing import NamedTuple, Self
 
 from ldrlab.pages.typeset import Bold, write_typeset
 from ldrlab.storage.csv_file import Row
-from ldrlab.study.keys import FULL, CellKey
+from ldrlab.study.keys import FULL, Key
 from ldrlab.study.study import Design
 
 Words = tuple[str, ...]
+Place = tuple[Words, str, str]  # in a table: the row, the population and n
+NO_RESULT = "there is no such result; see skipped.csv"
 
 
 class Contender(NamedTuple):
@@ -43,11 +45,25 @@ class Entry(NamedTuple):
     n: str
 
     @classmethod
-    def of(cls, source: Row | CellKey) -> Self:
+    def of(cls, source: Row | Key) -> Self:
         row = (
             source if isinstance(source, dict) else {k: str(v) for k, v in source._asdict().items()}
         )
         return cls(Contender.of(row), row["population"], row["n"])
+
+
+class Notes:
+    """Numbered notes for a caption, which stand in a table where a blank would."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def mark(self, reason: str) -> str:
+        return f"note {self._numbers.setdefault(reason, len(self._numbers) + 1)}"
+
+    @property
+    def text(self) -> str:
+        return "".join(f" Note {number}: {reason}." for reason, number in self._numbers.items())
 
 
 def headings(design: Design) -> list[str]:
@@ -80,14 +96,20 @@ def write_by_setting(
     caption: str,
     header: Sequence[str],
     rows: Iterable[Words],
-    texts: Mapping[tuple[Words, str, str], str],
+    texts: Mapping[Place, str],
     design: Design,
+    reasons: Mapping[Place, str] = {},
 ) -> None:
-    """`texts` are by their row, population and n. The columns come in their order."""
+    """The columns come in the order of `texts`. A place with no text points to its reason."""
+    notes = Notes()
+
+    def text(place: Place) -> str:
+        return texts.get(place) or notes.mark(reasons.get(place, NO_RESULT))
+
     columns = list(dict.fromkeys(key[1:] for key in texts))
     titles = [f"{design.names.population(population)}, n = {n}" for population, n in columns]
-    body = [[*row, *(texts.get((row, *column), "") for column in columns)] for row in rows]
-    write_typeset(files, caption, [*header, *titles], body, len(header))
+    body = [[*row, *(text((row, *column)) for column in columns)] for row in rows]
+    write_typeset(files, caption + notes.text, [*header, *titles], body, len(header))
 
 
 def write_error_table(
@@ -96,6 +118,8 @@ def write_error_table(
     values: Mapping[Entry, tuple[float, float]],
     design: Design,
     bold: Collection[Entry] = (),
+    failed: Mapping[Entry, int] = {},
+    skipped: Mapping[Entry, str] = {},
 ) -> None:
     """`values` has each entry's mean and standard error."""
     largest_se = max((se for _, se in values.values()), default=0)
@@ -104,8 +128,13 @@ def write_error_table(
     def text(entry: Entry) -> str:
         mean, se = values[entry]
         plain = f"{mean:.{places}f} ({max(se, 10**-places):.{places}f})"  # no error is exactly 0
+        plain += f" [{failed[entry]:,} failed]" if failed.get(entry) else ""
         return Bold(plain) if entry in bold else plain
 
-    texts = {(own.contender.words(design), own.population, own.n): text(own) for own in values}
+    def place(entry: Entry) -> Place:
+        return entry.contender.words(design), entry.population, entry.n
+
+    texts = {place(own): text(own) for own in values}
+    reasons = {place(own): reason for own, reason in skipped.items()}
     rows = (own.words(design) for own in in_order((own.contender for own in values), design))
-    write_by_setting(files, caption, headings(design), rows, texts, design)
+    write_by_setting(files, caption, headings(design), rows, texts, design, reasons)

@@ -18,6 +18,7 @@ from ldrlab.core.linalg import Array
 from ldrlab.storage.csv_file import Row, grouped
 from ldrlab.study.results.error_rates import ROUNDING
 from ldrlab.study.results.error_table import Contender
+from ldrlab.study.study import Design
 
 LEVEL = 0.05
 MOST_TESTED = 60  # of the leading contenders; the correction still counts every pair
@@ -42,17 +43,19 @@ class Ranking:
     n: str
     contenders: list[Contender]  # those with a result for every population
     errors: Mapping[str, Array]  # theirs, by population
-    left_out: int
+    left_out: Mapping[Contender, str]  # with a population in which each has none
+    reference: str | None = None  # the method or baseline that every other is tested against
+    baselines: tuple[str, ...] = ()
 
     @cached_property
     def mean_ranks(self) -> dict[Contender, float]:
         """The best first."""
-        means = _ranked(np.array([*self.errors.values()])).mean(axis=0).tolist()
+        means = _ranked(self.units).mean(axis=0).tolist()
         return dict(sorted(zip(self.contenders, means, strict=True), key=lambda own: own[1]))
 
     @cached_property
     def units(self) -> Array:
-        """The errors that are tested. A sweep's points are related, so their mean is one unit."""
+        """The errors that are ranked and tested. A sweep's points are related, and count once."""
         by_file: dict[str, list[Array]] = {}
         for population, errors in self.errors.items():
             by_file.setdefault(population.partition("+")[0], []).append(errors)
@@ -62,23 +65,47 @@ class Ranking:
     def friedman_p(self) -> float | None:
         return rank_tests.friedman(_ranked(self.units)) if min(self.units.shape) > 1 else None
 
+    def is_reference(self, contender: Contender) -> bool:
+        is_baseline = contender.classifier in self.baselines
+        return self.reference == (contender.classifier if is_baseline else contender.method)
+
+    @cached_property
+    def _planned(self) -> list[tuple[Contender, Contender]]:
+        """The reference against each rival; at the same r, where both have a fixed one."""
+        return [
+            (a, b)
+            for a, b in combinations(self.mean_ranks, 2)
+            if self.is_reference(a) != self.is_reference(b)
+            and (a.r == b.r or not (a.r.isdecimal() and b.r.isdecimal()))
+        ]
+
+    @property
+    def family(self) -> int:
+        """How many tests Holm's correction allows for."""
+        return len(self._planned) if self.reference else math.comb(len(self.contenders), 2)
+
     @cached_property
     def pairs(self) -> list[Pair]:
-        if self.friedman_p is None:
+        if self.friedman_p is None or not self.family:
             return []
         columns = dict(zip(self.contenders, self.units.T, strict=True))
-        pairs = list(combinations([*self.mean_ranks][:MOST_TESTED], 2))
+        leading = [*self.mean_ranks][:MOST_TESTED]
+        pairs = self._planned if self.reference else list(combinations(leading, 2))
         gaps = np.array([columns[b] - columns[a] for a, b in pairs])
         p_values = np.array([rank_tests.wilcoxon(own, ROUNDING) for own in gaps])
-        adjusted = rank_tests.holm(p_values, math.comb(len(self.contenders), 2))
+        adjusted = rank_tests.holm(p_values, self.family)
         parts = (gaps > ROUNDING).sum(axis=1), (gaps < -ROUNDING).sum(axis=1), p_values, adjusted
-        differs = np.maximum(adjusted, self.friedman_p) < LEVEL
+        # Planned tests need no test of all the methods before them.
+        differs = np.maximum(adjusted, 0 if self.reference else self.friedman_p) < LEVEL
         rest = zip(*(own.tolist() for own in (*parts, differs)), strict=True)
         return [Pair(*pair, *own) for pair, own in zip(pairs, rest, strict=True)]
 
     @property
-    def behind_the_first(self) -> set[Contender]:
-        """Those that the tests tell from the contender of least mean rank."""
+    def differing(self) -> set[Contender]:
+        """Those that the tests tell from the reference, or else from the first-ranked."""
+        if self.reference:
+            sides = (own for pair in self.pairs if pair.differs for own in pair[:2])
+            return {own for own in sides if not self.is_reference(own)}
         first = next(iter(self.mean_ranks))
         return {pair.behind for pair in self.pairs if pair.ahead == first and pair.differs}
 
@@ -87,16 +114,31 @@ class Ranking:
         """A sentence, if there are too few units for any pair to be shown to differ."""
         if self.friedman_p is None:
             return "A test needs at least two methods, and populations from at least two files."
-        units, family = len(self.units), math.comb(len(self.contenders), 2)
+        if not (family := self.family):
+            return "Nothing is tested, because the reference or all its rivals are not ranked."
+        units = len(self.units)
         # The least p-value of the signed-rank test is 2 / 2^units.
         needed = math.floor(math.log2(2 * family / LEVEL)) + 1
         if units >= needed:
             return None
         sweeps = " (a sweep counts once)" if units < len(self.errors) else ""
+        advice = "" if self.reference or family == 1 else " With `reference:` it takes fewer."
         return (
-            f"With {units} independent populations{sweeps}, no pair among "
-            f"{len(self.contenders)} could be shown to differ; that takes {needed}."
+            f"With {units} independent populations{sweeps}, no pair of the {family:,} "
+            f"could be shown to differ; that takes {needed}.{advice}"
         )
+
+    def absences(self, design: Design) -> list[str]:
+        """A sentence for each that is not ranked."""
+        lacking = [
+            f"{own.text(design)} has no result for {design.names.population(name)} at n = {self.n}"
+            for own, name in self.left_out.items()
+        ]
+        unchosen = [
+            f"No criterion chose r for {design.names.method(own)}"
+            for own in design.unchosen_methods
+        ]
+        return [f"{reason}, so it is not ranked." for reason in lacking + unchosen]
 
     @property
     def verdict(self) -> str:
@@ -107,8 +149,10 @@ class Ranking:
         return overall + (self.why_untestable or counted)
 
 
-def rankings(results: list[Row]) -> Iterator[Ranking]:
-    """From the rows of epmc.csv and choice_of_r.csv; for each n that several populations have."""
+def rankings(
+    results: list[Row], reference: str | None = None, baselines: tuple[str, ...] = ()
+) -> Iterator[Ranking]:
+    """From the headline rows; for each n that several populations have."""
     for n, rows in grouped(results, "n").items():
         errors = {
             population: {Contender.of(row): float(row["epmc"]) for row in own}
@@ -120,4 +164,7 @@ def rankings(results: list[Row]) -> Iterator[Ranking]:
             arrays = {
                 name: np.array([found[own] for own in shared]) for name, found in errors.items()
             }
-            yield Ranking(n, shared, arrays, len(every) - len(shared))
+            lacking = {
+                own: name for name in reversed(errors) for own in every if own not in errors[name]
+            }
+            yield Ranking(n, shared, arrays, lacking, reference, baselines)

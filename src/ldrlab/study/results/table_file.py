@@ -7,8 +7,10 @@ from ldrlab.study.names import Names
 
 
 def write_table(
-    path: str, columns: Sequence[str], rows: Iterable[Sequence[object]], names: Names
+    path: str, columns: Sequence[str], rows: Iterable[Sequence[object]], names: Names, late: int = 0
 ) -> None:
+    """The last `late` columns go after those, so that every released column keeps its place."""
+    cut = len(columns) - late
     factors = list(dict.fromkeys(name for own in names.factors.values() for name, _ in own))
     factors = factors if "population" in columns else []
     labelled = {"population": names.population} if names.populations else {}
@@ -19,11 +21,12 @@ def write_table(
         cells = dict(zip(columns, row, strict=True))
         point = dict(names.factors.get(str(cells.get("population")), ()))
         labels = (label(str(cells[column])) for column, label in labelled.items())
-        return [*row, *map(point.get, factors), *labels]
+        return [*row[:cut], *map(point.get, factors), *labels, *row[cut:]]
 
     header = [
-        *columns,
+        *columns[:cut],
         *(f"sweep_{name}" if name in columns else name for name in factors),
         *(f"{column}_label" for column in labelled),
+        *columns[cut:],
     ]
     write_csv(path, header, map(extended, rows))

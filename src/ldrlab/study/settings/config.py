@@ -1,5 +1,6 @@
-"""The study's settings: config.yaml, then any --configfile, then --config."""
+"""The study's settings: those of some files, and then the overrides."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from ldrlab.criteria import CRITERIA, suits, who_may_use
 from ldrlab.errors import suggestion
 from ldrlab.layout import BUNDLE
 from ldrlab.plugins import BASELINES
-from ldrlab.study.keys import QUADRATIC
+from ldrlab.study.keys import FULL, QUADRATIC
 from ldrlab.study.paths import population_file
 from ldrlab.study.settings.matrices import read_covariance, read_vector
 from ldrlab.study.settings.method_list import Setting, read_methods
@@ -25,8 +26,10 @@ LISTS = ("populations", "sample_sizes", "methods", "dimensions")
 DEFAULTS = {
     **{"seed": "2015", "replicates": "10000", "classifiers": [QUADRATIC], "baselines": []},
     **{"choose_r": [], "precision": "", "target_error": ""},
+    **{"results": "results", "reference": ""},
     **dict.fromkeys(("offline", "teaching", "standardize"), "false"),
 }
+KEYS = (*LISTS, *DEFAULTS)
 TEACHING = ("means", "wide_covariances", "tight_covariances", "separations", "points")
 
 
@@ -46,6 +49,8 @@ class Config:
     target_error: float | None
     offline: bool
     teaching: Teaching | None
+    results: str
+    reference: str | None
 
 
 def _population_name(node: Node) -> str:
@@ -117,6 +122,27 @@ def _criteria(node: Node, methods: list[Setting]) -> tuple[str, ...]:
     return tuple(node.distinct([item.value for item in items]))
 
 
+def _results(node: Node) -> str:
+    folder = os.path.normpath(node.text())
+    if folder == "." or re.search("[{}]", folder) or "logs" in Path(folder).parts:
+        node.fail("must be a folder of its own, with no braces and no part called 'logs'")
+    return folder
+
+
+def _reference(node: Node, methods: list[Setting], baselines: list[str]) -> str | None:
+    """A method's name, or its entry or label where only one setting has that."""
+    if node.scalar() is None:
+        return None
+    word, others = node.text(), [FULL, *(Path(entry).stem for entry in baselines)]
+    if word in (names := [*(own.name for own in methods), *others]):
+        return word
+    meant = [own.name for own in methods if word in (own.entry, Path(own.entry).stem, own.label)]
+    if len(meant) != 1:
+        problem = "has several settings" if meant else "is none of the study's methods"
+        node.fail(f"{word!r} {problem}; {suggestion(word, meant or names)}")
+    return meant[0]
+
+
 def _teaching(fields: dict[str, Node]) -> Teaching:
     means = tuple(tuple(read_vector(mean, 2).tolist()) for mean in fields["means"].items(6))
     if len(means) < 2:
@@ -135,24 +161,34 @@ def _teaching(fields: dict[str, Node]) -> Teaching:
     return Teaching(means, wide, tight, separations, fields["points"].integer(10, 10_000))
 
 
-def _as_typed(value: Any) -> Any:
-    """A value that Snakemake parsed from --config, in the form that `read_yaml` gives."""
+def as_typed(value: Any) -> Any:
+    """A value that Snakemake parsed, in the form that `read_yaml` gives."""
     if isinstance(value, Mapping):
-        return {str(key): _as_typed(item) for key, item in value.items()}
+        return {str(key): as_typed(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_as_typed(item) for item in value]
+        return [as_typed(item) for item in value]
     return "" if value is None else str(value)
 
 
+def _layer(key: str, value: object) -> Node:
+    """One setting, as a file of its own would give it."""
+    if isinstance(value, Node):
+        return Node({key: value.value}, value.file)
+    return Node({key: as_typed(value)}, "--config")
+
+
 def read_config(files: Sequence[Path], overrides: Mapping[str, object]) -> Config:
-    fields = Node(DEFAULTS, str(files[0])).entries()
+    """An override that is a Node names its own source; any other is from the command line."""
+    layers = [*map(read_yaml, files), *(_layer(*own) for own in overrides.items())]
+    sources = [layer.file for layer in layers]
+    fields = Node(DEFAULTS, sources[0]).entries()
     teaching: dict[str, Node] = {}  # a mapping, so its keys merge
-    for layer in (*map(read_yaml, files), Node(_as_typed(overrides), "--config")):
-        given = layer.fields([], [*LISTS, *DEFAULTS])
+    for layer in layers:
+        given = layer.fields([], KEYS)
         fields |= given
         if "teaching" in given and isinstance(given["teaching"].value, dict):
             teaching |= given["teaching"].fields([], TEACHING)
-    Node(dict.fromkeys(fields), str(files[0])).fields(LISTS, DEFAULTS)
+    Node(dict.fromkeys(fields), sources[0]).fields(LISTS, DEFAULTS)
     teach = isinstance(fields["teaching"].value, dict) or fields["teaching"].flag()
     if teach:
         Node(dict.fromkeys(teaching), fields["teaching"].file, "teaching").fields(TEACHING)
@@ -179,4 +215,6 @@ def read_config(files: Sequence[Path], overrides: Mapping[str, object]) -> Confi
         target_error=_share(fields["target_error"]),
         offline=fields["offline"].flag(),
         teaching=_teaching(teaching) if teach else None,
+        results=_results(fields["results"]),
+        reference=_reference(fields["reference"], methods, [item.text() for item in baselines]),
     )

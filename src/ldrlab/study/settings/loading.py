@@ -29,13 +29,13 @@ from ldrlab.study.settings.population_file import (
     read_labelled,
     read_population,
 )
-from ldrlab.study.settings.sweep import at_point, read_sweep
+from ldrlab.study.settings.sweep import at_point, factor_labels, read_sweep
 from ldrlab.study.settings.yamlfile import Node
 from ldrlab.study.simulation.sizes import class_sizes
 from ldrlab.study.study import Point, PopulationFacts, Study
 from ldrlab.tuning.tuned import TunedMethod
 
-Labels = Mapping[str, str | None]
+Labelled = Mapping[str, tuple[Node, str | None]]  # each population's file, and the label in it
 
 
 def _method(setting: Setting, standardize: bool) -> Plugin:
@@ -44,10 +44,12 @@ def _method(setting: Setting, standardize: bool) -> Plugin:
     return replace(plugin, name=setting.name, parameters=tuple(sorted(parameters.items())))
 
 
-def _row_counts(facts: PopulationFacts, dataset: Dataset, data: Path) -> RowCounts:
+def _row_counts(facts: PopulationFacts, dataset: Dataset, data: Path, results: str) -> RowCounts:
     """Read and check the data, unless the stored population is of these very files."""
     with suppress(InputError, KeyError, TypeError):
-        stored = Archive(paths.POPULATION.format(population=facts.population)).settings
+        stored = Archive(
+            paths.Results(results).population.format(population=facts.population)
+        ).settings
         files = filter(None, [data, dataset.reading.labels])
         if stored["sources"] == [facts.digest, *map(checksum, files)]:
             return RowCounts(*stored["counts"])._replace(trainable=tuple(stored["counts"][-1]))
@@ -56,17 +58,17 @@ def _row_counts(facts: PopulationFacts, dataset: Dataset, data: Path) -> RowCoun
     return read_dataset(dataset, data).counts
 
 
-def _populations(name: str, root: Node, offline: bool) -> Iterator[PopulationFacts]:
+def _populations(name: str, root: Node, config: Config) -> Iterator[PopulationFacts]:
     """The population, or each point of its sweep."""
     for factors in read_sweep(root) or [()]:
         values = {key: int(value) if value.is_integer() else value for key, value in factors}
         if len(own := setting_name(name, values)) > LONGEST_NAME:
             root.fail(f"its name, with a point's values, goes past {LONGEST_NAME} characters")
-        facts = _population(own, at_point(root, factors), offline)
+        facts = _population(own, at_point(root, factors), config)
         yield replace(facts, point=Point(name, factors)) if factors else facts
 
 
-def _population(name: str, root: Node, offline: bool) -> PopulationFacts:
+def _population(name: str, root: Node, config: Config) -> PopulationFacts:
     file, given = root.file, read_population(root, name)
     kind = Plugin.of(KINDS, given.evaluation)
     facts = PopulationFacts(name, kind, len(given.classes), len(given.features), digest(root.value))
@@ -82,7 +84,7 @@ def _population(name: str, root: Node, offline: bool) -> PopulationFacts:
     if not data.is_file():
         if given.file:
             raise InputError(f"{file}: dataset.file: there is no file {data}")
-        if offline:
+        if config.offline:
             raise InputError(
                 f"{file}: dataset.uci: offline is true, and there is no snapshot "
                 f"data/uci/{given.uci}.csv; `ldrlab add --uci` makes one"
@@ -92,7 +94,9 @@ def _population(name: str, root: Node, offline: bool) -> PopulationFacts:
         raise InputError(f"{data}: is larger than the limit of {limits.DATA_FILE_BYTES:,} bytes")
     with prefixed(f"{file}: dataset"):
         return replace(
-            facts, data_sha256=checksum(data), **_row_counts(facts, given, data)._asdict()
+            facts,
+            data_sha256=checksum(data),
+            **_row_counts(facts, given, data, config.results)._asdict(),
         )
 
 
@@ -129,21 +133,22 @@ def _check_size(study: Study, methods: Mapping[str, Method]) -> None:
             )
 
 
-def _names(config: Config, labels: Labels, populations: Sequence[PopulationFacts]) -> Names:
+def _names(config: Config, read: Labelled, populations: Sequence[PopulationFacts]) -> Names:
     """A label in the config wins over one in the population's file."""
-    labels = {name: config.populations[name] or label for name, label in labels.items()}
+    labels = {name: config.populations[name] or label for name, (_, label) in read.items()}
     if len(set(shown := [label or name for name, label in labels.items()])) < len(shown):
         raise InputError(f"populations: two have the label {max(shown, key=shown.count)!r}")
     return Names(
         methods={own.name: own.label for own in config.methods if own.label},
         populations={name: label for name, label in labels.items() if label},
         factors={own.population: own.point.factors for own in populations if own.point},
+        factor_labels={name: factor_labels(root) for name, (root, _) in read.items()},
     )
 
 
-def _example(offline: bool) -> PopulationFacts:
+def _example(config: Config) -> PopulationFacts:
     root, _ = read_labelled(paths.population_file(paths.EXAMPLE))
-    return _population(paths.EXAMPLE, root, offline)
+    return _population(paths.EXAMPLE, root, config)
 
 
 def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
@@ -151,7 +156,7 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
     config = read_config(files, overrides)
     read = {name: read_labelled(paths.population_file(name)) for name in config.populations}
     populations = tuple(
-        own for name, (root, _) in read.items() for own in _populations(name, root, config.offline)
+        own for name, (root, _) in read.items() for own in _populations(name, root, config)
     )
     loaded = {setting.name: setting.method for setting in config.methods}
     tuned = tuple(name for name, method in loaded.items() if isinstance(method, TunedMethod))
@@ -176,12 +181,14 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
         precision=config.precision,
         choose_r=config.choose_r,
         target_error=config.target_error,
+        results=config.results,
+        reference=config.reference,
         each_r=tuple(
             name for name, method in loaded.items() if method.each_r and name not in tuned
         ),
         tuned=tuned,
-        names=_names(config, {name: label for name, (_, label) in read.items()}, populations),
-        example=_example(config.offline) if has_paper else None,
+        names=_names(config, read, populations),
+        example=_example(config) if has_paper else None,
     )
     every = list(islice(grid(study, loaded), 10 * limits.CELLS + 1))
     cells, skipped = (c for c, why in every if not why), ((c, why) for c, why in every if why)
@@ -192,6 +199,7 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
         choices=tuple(key for key, why in picks if not why),
         skipped_choices=tuple((key, why) for key, why in picks if why),
     )
-    with prefixed(files[-1]):
+    sources = [*files, *(own.file for own in overrides.values() if isinstance(own, Node))]
+    with prefixed(next((own for own in reversed(sources) if own != "--config"), "--config")):
         _check_size(study, loaded)
     return study

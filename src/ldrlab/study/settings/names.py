@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ldrlab.maths import has_maths, marked, with_dollars
 from ldrlab.plugins import Folder
 from ldrlab.study.settings.yamlfile import Node
 
@@ -11,8 +12,22 @@ NAME_RULE = "use up to 60 letters, digits, '_' and '-', starting with a letter o
 LONGEST_LABEL = 60
 
 
+def _maths(node: Node) -> str:
+    from matplotlib.mathtext import MathTextParser  # slow to import
+
+    if not has_maths(label := marked(read_label(node))):
+        node.fail(r"has no maths; put it between dollar signs, as in '$\lambda$'")
+    try:
+        MathTextParser("path").parse(with_dollars(label, lambda _: " "))
+    except ValueError as error:
+        node.fail(f"can't be drawn as maths: {str(error).strip().splitlines()[-1]}")
+    return label
+
+
 def read_label(node: Node) -> str:
-    """Any text will do, since it is only shown."""
+    """Any text will do, since it is only shown. In `{math: text}`, each $…$ is maths."""
+    if isinstance(node.value, dict):
+        return _maths(node.fields(["math"])["math"])
     if len(label := " ".join(node.text().split())) > LONGEST_LABEL:
         node.fail(f"has {len(label):,} characters; the limit is {LONGEST_LABEL}")
     return label

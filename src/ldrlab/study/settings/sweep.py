@@ -7,9 +7,21 @@ from typing import Any
 
 from ldrlab import limits
 from ldrlab.study.names import Factors, factors_text
+from ldrlab.study.settings.names import read_label
 from ldrlab.study.settings.yamlfile import Node
 
 USE = r"(?:(-)|([-+]?(?:\d+\.?\d*|\.\d+)) *\* *)?\$"  # $x, -$x or 0.5 * $x
+
+
+def _factor(node: Node) -> dict[str, Node]:
+    """A list of values, or the values with a label."""
+    return node.fields(["values"], ["label"]) if isinstance(node.value, dict) else {"values": node}
+
+
+def factor_labels(root: Node) -> dict[str, str]:
+    sweep = root.entries().get("sweep")
+    factors = {name: _factor(node) for name, node in sweep.entries().items()} if sweep else {}
+    return {name: read_label(own["label"]) for name, own in factors.items() if "label" in own}
 
 
 def read_sweep(root: Node) -> list[Factors]:
@@ -24,6 +36,7 @@ def read_sweep(root: Node) -> list[Factors]:
     for name, values in entries.items():
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,29}", name):
             node.fail(f"rename {name!r}: use up to 30 letters, digits and '_', with a letter first")
+        values = _factor(values)["values"]
         numbers = sorted(values.distinct(values.numbers(limits.POPULATIONS)))
         if _replaced(root.value, name, 0) == root.value:
             node.fail(f"nothing uses {name!r}; write ${name} in place of a number")

@@ -1,5 +1,7 @@
 """The errors of a classifier that takes training rows, on the samples that the reductions get."""
 
+from typing import Any
+
 import numpy as np
 
 from ldrlab.baselines import configured, load_baseline
@@ -17,15 +19,23 @@ class Baseline:
         self.simulation, self.entry = simulation, entry
         self.estimator = load_baseline(entry, quick=True)
         self.rules = getattr(BASELINES.load(entry), "rules_for_normal_classes", None)
+        self.failures = simulation.new_failures()
 
     def errors(self, block: Block) -> tuple[Array, Array]:
         """Each replicate's error, and that none was singular."""
         count = len(block.singular)
-        with blaming(BASELINES.file(self.entry)):
-            if self.rules and self.simulation.population.kind == "normal":
+        errors = np.full(count, np.nan)
+
+        def work(samples: Array) -> None:
+            with blaming(BASELINES.file(self.entry)):
+                for i in samples[np.isnan(errors[samples])].tolist():
+                    errors[i] = self._tested(block, i)
+
+        if self.rules and self.simulation.population.kind == "normal":
+            with blaming(BASELINES.file(self.entry)):
                 errors = self._integrated(block, count)
-            else:
-                errors = np.array([self._tested(block, i) for i in range(count)])
+        else:
+            self.failures.attempt(work, block.number, count)
         return errors, np.zeros(count, dtype=bool)
 
     def _integrated(self, block: Block, count: int) -> Array:
@@ -39,11 +49,18 @@ class Baseline:
         rule = Rule(*map(np.concatenate, zip(*rules, strict=True)))
         return simulation.rule_errors(block, rule, None)
 
+    def fitted(self, rows: Array, seed: int) -> Any:
+        simulation = self.simulation
+        model = configured(
+            self.estimator, simulation.population.truth.priors, simulation.sizes, seed
+        )
+        model.fit(rows, simulation.labels)
+        return model
+
     def _tested(self, block: Block, i: int) -> float:
         simulation, priors = self.simulation, self.simulation.population.truth.priors
         rng = simulation.generator("tests", block.number, i)
-        model = configured(self.estimator, priors, simulation.sizes, int(rng.integers(2**31)))
-        model.fit(simulation.training_rows(block, i), simulation.labels)
+        model = self.fitted(simulation.training_rows(block, i), int(rng.integers(2**31)))
         tests = simulation.kind.test_rows(simulation.population, block.draws, i, rng)
         sizes = np.array([*map(len, tests)])
         labels = row_labels(sizes)

@@ -2,30 +2,33 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from ldrlab.classifiers import CLASSIFIERS
 from ldrlab.core.linalg import Array
+from ldrlab.core.moments import some
 from ldrlab.criteria import CRITERIA, Problem
 from ldrlab.methods import Method
 from ldrlab.storage.archive import Archive
 from ldrlab.study.keys import ChoiceKey
+from ldrlab.study.simulation.failures import ARRAY, Failures, stored_failures
 from ldrlab.study.simulation.simulation import Block, Simulation
 from ldrlab.study.simulation.stages import Results, blocks
 from ldrlab.tuning.tuned import TunedMethod, tuned_for
 
 
-def _errors(simulation: Simulation, block: Block, problem: Problem, chosen: Array) -> Array:
+def _errors(
+    simulation: Simulation, block: Block, samples: Array, problem: Problem, chosen: Array
+) -> Array:
     """Where the pick is 0, the rule takes one direction, as the estimators do."""
     used, errors = np.maximum(chosen, 1), np.empty(len(chosen))
     for r in np.unique(used).tolist():
         own = np.flatnonzero(used == r)
         # The whole block is scored, so that a sample's error is the one that its cell gives it.
-        directions = np.tile(np.eye(simulation.population.p, r), (len(used), 1, 1))
-        directions[own] = problem.directions(own, r)
-        errors[own] = simulation.errors(block, problem.classifier.fit, directions)[0][own]
+        directions = np.tile(np.eye(simulation.population.p, r), (len(block.singular), 1, 1))
+        directions[samples[own]] = problem.directions(own, r)
+        errors[own] = simulation.errors(block, problem.classifier.fit, directions)[0][samples[own]]
     return errors
 
 
@@ -42,6 +45,36 @@ def _picks(shared: Problem, keys: Sequence[ChoiceKey]) -> Iterator[tuple[Problem
         yield problem, known[key.criterion]
 
 
+def _block_results(
+    simulation: Simulation,
+    block: Block,
+    method: Method,
+    keys: Sequence[ChoiceKey],
+    fitted: Mapping[int, Array],
+    failures: Failures,
+) -> dict[ChoiceKey, dict[str, Array]]:
+    count = len(block.singular)
+    seed = int(simulation.generator("permutations", block.number).integers(2**63))
+    results = {key: {"r": np.zeros(count, int), "error": np.full(count, np.nan)} for key in keys}
+
+    def work(samples: Array) -> None:
+        def rows(i: int) -> Array:
+            return simulation.training_rows(block, int(samples[i]))
+
+        moments = some(block.draws.moments, samples)
+        shared = Problem(method, moments, rows, keys[0].largest, seed, keys[0].wanted)
+        shared.fitted.update((r, directions[samples]) for r, directions in fitted.items())
+        found = [
+            (chosen, _errors(simulation, block, samples, problem, chosen))
+            for problem, chosen in _picks(shared, keys)
+        ]
+        for own, (chosen, errors) in zip(results.values(), found, strict=True):
+            own["r"][samples], own["error"][samples] = chosen, errors
+
+    failures.attempt(work, block.number, count)
+    return results
+
+
 def choices(
     simulation: Simulation,
     draws: Archive,
@@ -51,17 +84,18 @@ def choices(
 ) -> Iterator[tuple[str, Array]]:
     """The arrays of all these keys, which share every fit. `stored` has directions by their r."""
     results = {key: Results(simulation.precision) for key in keys}
+    failures = simulation.new_failures()
+    # Where the method failed, the stored directions are mere stand-ins.
+    sound = {r: archive for r, archive in stored.items() if not stored_failures(archive)}
     for block in blocks(simulation, draws):
-        seed = int(simulation.generator("permutations", block.number).integers(2**63))
-        rows, name = partial(simulation.training_rows, block), f"directions/{block.number}"
-        shared = Problem(method, block.draws.moments, rows, keys[0].largest, seed, keys[0].wanted)
-        for r, archive in stored.items():
-            if name in archive:
-                shared.fitted[r] = archive[name]
+        name = f"directions/{block.number}"
+        fitted = {r: archive[name] for r, archive in sound.items() if name in archive}
         going = [key for key in keys if not results[key].is_precise]
-        for key, (problem, chosen) in zip(going, _picks(shared, going), strict=True):
-            results[key].add({"r": chosen, "error": _errors(simulation, block, problem, chosen)})
+        for key, own in _block_results(simulation, block, method, going, fitted, failures).items():
+            results[key].add(own)
         if all(own.is_precise for own in results.values()):
             break
-    for key, own in results.items():
-        yield from ((key.array(name), array) for name, array in own.joined().items())
+    for key in keys:
+        arrays = results[key].joined()
+        yield from ((key.array(name), array) for name, array in arrays.items())
+        yield from failures.arrays(len(arrays["error"]), key.array(ARRAY))

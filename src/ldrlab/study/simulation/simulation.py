@@ -14,6 +14,7 @@ from ldrlab.fitting import Fit, fit_reduced, prepare, rows_in_pieces
 from ldrlab.methods import Method
 from ldrlab.study.populations import KINDS, Draws, Kind, Population
 from ldrlab.study.simulation.blocks import block_size, generator
+from ldrlab.study.simulation.failures import Failures
 from ldrlab.study.simulation.sizes import Size, class_sizes
 
 FEWEST_REPLICATES = 100  # before a standard error is trusted to stop a cell
@@ -90,18 +91,38 @@ class Simulation:
         rng = self.generator("rows", block.number, i)
         return self.kind.training_rows(self.population, block.draws, i, rng)
 
-    def in_pieces(self, block: Block) -> Iterator[tuple[Moments, Array]]:
-        """The moments and rows of a block's samples, some at a time."""
-        moments, rows = block.draws.moments, partial(self.training_rows, block)
-        for own, its_rows in rows_in_pieces(rows, np.arange(len(block.singular)), moments):
-            yield some(moments, own), its_rows
+    def new_failures(self) -> Failures:
+        return Failures(self.replicates, self.block_size)
 
-    def reduce(self, block: Block, method: Method, r: int | None) -> tuple[Array, Array]:
-        """A method's directions and spectrum."""
-        if not method.needs_rows:
-            return method.reduce(block.draws.moments, r)
-        found = [method.reduce(moments, r, rows) for moments, rows in self.in_pieces(block)]
-        directions, spectrum = map(np.concatenate, zip(*found, strict=True))
+    def in_pieces(self, block: Block, samples: Array) -> Iterator[tuple[Array, Moments, Array]]:
+        """Some of these samples at a time, with their moments and rows."""
+        moments, rows = block.draws.moments, partial(self.training_rows, block)
+        for own, its_rows in rows_in_pieces(rows, samples, moments):
+            yield own, some(moments, own), its_rows
+
+    def reduce(
+        self, block: Block, method: Method, r: int | None, failures: Failures
+    ) -> tuple[Array, Array]:
+        """A method's directions and spectrum. Where it fails they are the axes, and 0."""
+        moments = block.draws.moments
+        count, m, p = moments.means.shape
+        k = r if r and method.each_r else method.largest_r(m, p)
+        found: list[tuple[Array, tuple[Array, Array]]] = []
+
+        def work(samples: Array) -> None:
+            if method.needs_rows:
+                for own, its_moments, rows in self.in_pieces(block, samples):
+                    found.append((own, method.reduce(its_moments, r, rows)))
+            else:
+                its_moments = moments if len(samples) == count else some(moments, samples)
+                found.append((samples, method.reduce(its_moments, r)))
+
+        failures.attempt(work, block.number, count)
+        if found and len(found[0][0]) == count:
+            return found[0][1]  # as nearly always, which spares a copy
+        directions, spectrum = np.tile(np.eye(p, k), (count, 1, 1)), np.zeros((count, k))
+        for own, result in found:
+            directions[own], spectrum[own] = result
         return directions, spectrum
 
     def rule_errors(self, block: Block, rule: Rule, directions: Array | None) -> Array:

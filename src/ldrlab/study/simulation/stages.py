@@ -18,6 +18,7 @@ from ldrlab.fitting import Fit, uneven_samples
 from ldrlab.methods import Method
 from ldrlab.storage.archive import Archive
 from ldrlab.study.populations import Draws
+from ldrlab.study.simulation.failures import Failures, stored_failures
 from ldrlab.study.simulation.simulation import FEWEST_REPLICATES, Block, Simulation
 from ldrlab.tuning.tuned import TunedMethod
 
@@ -80,9 +81,9 @@ def blocks(simulation: Simulation, stored: Archive) -> Iterator[Block]:
 def directions(simulation: Simulation, stored: Archive, method: Method, r: int | None) -> Arrays:
     """`r` is for a method that fits each."""
     origin = first = second = np.zeros(1)
-    size, is_large = 0, simulation.population.p > LARGE
+    size, is_large, failures = 0, simulation.population.p > LARGE, simulation.new_failures()
     for block in blocks(simulation, stored):
-        found, spectrum = simulation.reduce(block, method, r)
+        found, spectrum = simulation.reduce(block, method, r, failures)
         parts = {"directions": np.ascontiguousarray(found[..., : r or STORED_DIMENSIONS])}
         if is_large and not len(uneven_samples(block.draws.moments)):
             reduced = project(block.draws.moments, parts["directions"])
@@ -90,9 +91,10 @@ def directions(simulation: Simulation, stored: Archive, method: Method, r: int |
         if (size := size + sum(part.nbytes for part in parts.values())) <= STORED_DIRECTIONS_BYTES:
             yield from ((f"{name}/{block.number}", part) for name, part in parts.items())
         origin = origin if block.number else spectrum[0]  # keeps the sums from cancelling
-        shifted = spectrum - origin
+        shifted = (spectrum - origin)[~failures.mask(block.number, len(spectrum))]
         first, second = first + shifted.sum(axis=0), second + (shifted**2).sum(axis=0)
-    count = simulation.replicates
+    yield from failures.arrays(simulation.replicates)
+    count = simulation.replicates - len(failures.messages)
     yield "spectrum_mean", origin + first / count
     yield "spectrum_sd", np.sqrt(np.maximum(second - first**2 / count, 0) / (count - 1))
 
@@ -106,7 +108,7 @@ class Results:
 
     def add(self, result: Mapping[str, Array]) -> None:
         self._blocks.append(result)
-        errors = result["error"]
+        errors = result["error"][~np.isnan(result["error"])]
         self._count += len(errors)
         self._sum += errors.sum()
         self._squares += errors @ errors
@@ -143,9 +145,16 @@ def errors(
 
 
 def _reduced_results(
-    simulation: Simulation, stored: Archive, method: Method, found: Archive, r: int, fit: Fit
+    simulation: Simulation,
+    stored: Archive,
+    method: Method,
+    found: Archive,
+    r: int,
+    fit: Fit,
+    failures: Failures,
 ) -> Iterator[dict[str, Array]]:
     """Each block's errors, which replicates were singular, and its directions."""
+    failures.messages |= stored_failures(found)
     for number in simulation.blocks:
         name = f"directions/{number}"
         is_stored = name in found and (method.each_r or r <= STORED_DIMENSIONS)
@@ -157,24 +166,30 @@ def _reduced_results(
             error, singular = simulation.rule_errors(block, rule, leading), singular | rule.singular
         else:
             block = _kept_block(simulation, stored, number)
-            leading = (found[name] if is_stored else simulation.reduce(block, method, r)[0])[
-                ..., :r
-            ]
+            every = found[name] if is_stored else simulation.reduce(block, method, r, failures)[0]
+            leading = every[..., :r]
             error, singular = simulation.errors(block, fit, leading)
         yield {"error": error, "singular": singular, "directions": leading}
 
 
-def _tuned_results(
-    simulation: Simulation, stored: Archive, method: TunedMethod, r: int, fit: Fit
-) -> Iterator[dict[str, Array]]:
+def _tuned_block(
+    simulation: Simulation, block: Block, method: TunedMethod, r: int, failures: Failures
+) -> dict[str, Array]:
     """The same, and each replicate's pick. It depends on the classifier, so no stage precedes."""
-    method = replace(method, fit=fit)
-    for block in blocks(simulation, stored):
-        found = [method.tune(moments, [r], rows) for moments, rows in simulation.in_pieces(block)]
-        leading = np.concatenate([directions for (directions,), _ in found])
-        picks = np.concatenate([own[:, 0] for _, own in found])
-        error, singular = simulation.errors(block, fit, leading)
-        yield {"error": error, "singular": singular, "directions": leading, "pick": picks}
+    count = len(block.singular)
+    leading, picks = (
+        np.tile(np.eye(simulation.population.p, r), (count, 1, 1)),
+        np.zeros(count, int),
+    )
+
+    def work(samples: Array) -> None:
+        for own, moments, rows in simulation.in_pieces(block, samples):
+            (leading[own],), picked = method.tune(moments, [r], rows)
+            picks[own] = picked[:, 0]
+
+    failures.attempt(work, block.number, count)
+    error, singular = simulation.errors(block, method.fit, leading)
+    return {"error": error, "singular": singular, "directions": leading, "pick": picks}
 
 
 def cell(
@@ -188,18 +203,23 @@ def cell(
     """Without a method, the full dimension. `found` has its stored directions, if it has any."""
     if not method:
         return errors(simulation, stored, lambda block: simulation.errors(block, fit, None))
+    failures, basis = simulation.new_failures(), simulation.population.subspace
+    results: Iterator[dict[str, Array]]
     if isinstance(method, TunedMethod):
-        results = _tuned_results(simulation, stored, method, r, fit)
+        tuned, every = replace(method, fit=fit), blocks(simulation, stored)
+        results = (_tuned_block(simulation, block, tuned, r, failures) for block in every)
     else:
-        results = _reduced_results(simulation, stored, method, found[0], r, fit)
-    basis = simulation.population.subspace
+        results = _reduced_results(simulation, stored, method, found[0], r, fit, failures)
 
-    def measured(result: dict[str, Array]) -> dict[str, Array]:
+    def measured(number: int, result: dict[str, Array]) -> dict[str, Array]:
         leading = result.pop("directions")
+        has_failed = failures.mask(number, len(leading))
+        result["error"] = np.where(has_failed, np.nan, result["error"])
+        result["singular"] = result["singular"] & ~has_failed
         return result | ({} if basis is None else {"distance": subspace_distances(leading, basis)})
 
-    arrays = gathered(simulation, map(measured, results))
+    arrays = gathered(simulation, map(measured, simulation.blocks, results))
     if basis is not None:
-        each = arrays.pop("distance")
+        each = arrays.pop("distance")[~np.isnan(arrays["error"])]
         arrays["subspace"] = np.array([basis.shape[1], each.mean(), each.std(ddof=1)])
-    return arrays
+    return arrays | dict(failures.arrays(len(arrays["error"])))

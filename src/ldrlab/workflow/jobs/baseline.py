@@ -22,6 +22,7 @@ def write(
 ) -> None:
     simulation = Simulation(load_population(population), key.n, seed, replicates, precision)
     with prefixed(f"baseline {baseline.name}, population {key.population}, n {key.n}"):
-        errors = Baseline(simulation, baseline.entry).errors
-        arrays = stages.errors(simulation, Archive(draws), errors).items()
-        write_archive(cell, "cell", arrays, **settings(simulation) | key._asdict())
+        runner = Baseline(simulation, baseline.entry)
+        arrays = stages.errors(simulation, Archive(draws), runner.errors)
+        arrays.update(runner.failures.arrays(len(arrays["error"])))
+        write_archive(cell, "cell", arrays.items(), **settings(simulation) | key._asdict())

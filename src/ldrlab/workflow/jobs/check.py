@@ -47,4 +47,5 @@ def write(
     )
     write_table(reference, [*judge.CELL_KEYS, "reference", *judged], rates, names)
     verdicts = evaluate(Errors(dict(zip(cell_keys, cells, strict=True))), check)
-    write_table(claims, ["population", "claim", "verdict", "margin", "se", "note"], verdicts, names)
+    columns = ["population", "claim", "verdict", "margin", "se", "note", "inferred"]
+    write_table(claims, columns, verdicts, names, late=1)

@@ -19,7 +19,7 @@ from ldrlab.study.study import Design
 
 COLUMNS = [
     *("population", "n", "method", "criterion", "r", "share", "share_se", "error_given_r"),
-    *("epmc", "se", "replicates", "classifier"),
+    *("epmc", "se", "replicates", "classifier", "failed"),
 ]
 CAPTION = "The share of training samples in which each criterion picks each r."
 
@@ -50,18 +50,22 @@ def write(
     choices: list[str],
     choice_of_r: str,
     choice_table: list[str],
-    choice_keys: tuple[tuple[ChoiceKey, str], ...],
+    choice_keys: tuple[ChoiceKey, ...],
+    choice_groups: tuple[tuple[ChoiceKey, ...], ...],
     design: Design,
 ) -> None:
-    """Each key comes with its file among `choices`."""
+    """Each group of keys shares a file of `choices`."""
+    files = {key: file for keys, file in zip(choice_groups, choices, strict=True) for key in keys}
     rows, shares = [], {}
-    for key, file in choice_keys:
-        archive = Archive(file)
+    for key in choice_keys:
+        archive = Archive(files[key])
         chosen, errors = archive[key.array("r")], archive[key.array("error")]
-        overall = [*mean_and_se(errors), len(errors), key.classifier]
+        has_failed = np.isnan(errors)
+        chosen, errors = chosen[~has_failed], errors[~has_failed]
+        overall = [*mean_and_se(errors), len(errors), key.classifier, int(has_failed.sum())]
         for r in np.unique(chosen).tolist():
             shares[key, r], se = mean_and_se(chosen == r)
             rows.append([*key[:4], r, shares[key, r], se, errors[chosen == r].mean(), *overall])
-    write_table(choice_of_r, COLUMNS, rows, design.names)
+    write_table(choice_of_r, COLUMNS, rows, design.names, late=1)
     caption = f"{CAPTION} {what_was_run(Archive(choices[0]).settings, design)}"
     _write_typeset(choice_table, shares, caption, design)

@@ -4,11 +4,12 @@ from ldrlab.pages.sheet import in_house_style, save_all
 from ldrlab.pages.style import method_styles
 from ldrlab.storage.csv_file import read_csv, select
 from ldrlab.study.figures.curves import size_figure, sweep_figure
-from ldrlab.study.figures.legends import leading_methods
+from ldrlab.study.figures.legends import failure_note, leading_methods
 from ldrlab.study.figures.ranks import rank_figure
 from ldrlab.study.figures.rivals import rivals_figure
 from ldrlab.study.figures.spreads import error_figure
 from ldrlab.study.keys import FULL
+from ldrlab.study.results.headline import headline_rows
 from ldrlab.study.results.ranking import rankings
 from ldrlab.study.study import Design, Point, PopulationFacts
 
@@ -47,15 +48,18 @@ def draw(
     save_all(sheets, figures)
     if rivals:
         rivals_figure(errors, bayes, design).save(rivals)
+    headline = headline_rows(errors, [row for f in choice_of_r for row in read_csv(f)], design)
     if ranks:
-        picks = [row for file in choice_of_r for row in read_csv(file)]
-        rank_figure([*rankings(errors + picks)], design).save(ranks)
+        every = [*rankings(headline, design.reference, design.baselines)]
+        rank_figure(every, design, failure_note(headline)).save(ranks)
 
     points: dict[str, dict[str, Point]] = {}
     for own in facts:
         if own.point:
             points.setdefault(own.point.population, {})[own.population] = own.point
-    save_all((sweep_figure(own, errors, bayes, design, styles) for own in points.values()), sweeps)
+    save_all(
+        (sweep_figure(own, headline, bayes, design, styles) for own in points.values()), sweeps
+    )
     sheets = (
         size_figure(select(errors, population=name), bayes.get(name), target_error, design, styles)
         for name in growing

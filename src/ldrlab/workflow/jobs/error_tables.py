@@ -1,27 +1,32 @@
-"""Write the tables of errors, and of distances from the true subspace."""
+"""Write the tables of errors, of failures, and of distances from the true subspace."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import combinations, groupby, product
 from typing import Any
 
 import numpy as np
 
 from ldrlab.storage.archive import Archive
-from ldrlab.storage.csv_file import read_csv
-from ldrlab.study.keys import QUADRATIC, CellKey, ChoiceKey
+from ldrlab.study.keys import QUADRATIC, CellKey, ChoiceKey, Key
 from ldrlab.study.names import Names
-from ldrlab.study.results.error_rates import QUANTILES, Errors, mean_and_se
+from ldrlab.study.results.error_rates import QUANTILES, Errors, failed_count, mean_and_se
 from ldrlab.study.results.error_table import Entry, what_was_run, write_error_table
 from ldrlab.study.results.table_file import write_table
 from ldrlab.study.study import Design, PopulationFacts
 
 Rows = list[tuple[tuple[Any, ...], list[Any]]]  # each with the fields of its CellKey
 ERRORS = (
-    "Expected error, with its Monte Carlo standard error. In bold: each column's least error at a "
-    "fixed r, and those within two paired standard errors of it. These are picked with hindsight, "
-    "from the test errors, which flatters them."
+    "Expected error, with its Monte Carlo standard error. In bold: each column's least error{}, "
+    "and those within two paired standard errors of it. {}"
 )
-CRITERIA = " Where r names a criterion, each training sample chose its own, with no hindsight."
+AT_FIXED_R = "", "These are picked with hindsight, from the test errors, which flatters them."
+AT_CHOSEN_R = (
+    " among the fair contenders",
+    "Those are the full dimension, and each method with the first criterion that it can use. Where "
+    "r names a criterion, each training sample chose its own; the best fixed r could only be "
+    "picked with hindsight.",
+)
 HINDSIGHT = "with hindsight"
 DISTANCES = (
     "Mean distance from the true subspace, with its standard error: the Frobenius norm of the "
@@ -30,79 +35,112 @@ DISTANCES = (
 NO_SUBSPACE = "No population's classes differ in fewer directions than it has features."
 
 
-def _write(path: str, columns: list[str], rows: Rows, names: Names, **constant: str) -> None:
-    """The classifier comes late, so that the other columns keep their released places."""
+def _write(
+    path: str, columns: list[str], rows: Rows, names: Names, after: Sequence[str] = ()
+) -> None:
+    """The classifier and the columns `after` come late, so others keep their released places."""
     *first, last = CellKey._fields
-    lines = ([*c[:-1], *row, c[-1], *constant.values()] for c, row in rows)
-    write_table(path, [*first, *columns, last, *constant], lines, names)
+    cut = len(columns)
+    lines = ([*key[:4], *row[:cut], key[4], *row[cut:]] for key, row in rows)
+    late = len([own for own in after if own != "picked"])
+    write_table(path, [*first, *columns, last, *after], lines, names, late)
 
 
 def _summary(errors: Errors, cell: CellKey) -> list[object]:
     each, singular = errors.of(cell), int(Archive(errors.files[cell])["singular"].sum())
+    each = each[~np.isnan(each)]
     sd, quantiles = each.std(ddof=1), np.quantile(each, list(QUANTILES.values()))
     return [*mean_and_se(each), len(each), sd, *quantiles, singular]
 
 
-def _write_distances(table: str, typeset: list[str], errors: Errors, design: Design) -> None:
+def _pair(errors: Errors, a: Key, b: Key) -> list[object]:
+    each = errors.differences(a, b)
+    failed = failed_count(each)
+    return [b.method, b.r, *mean_and_se(each), b.classifier, len(each) - failed, failed]
+
+
+def _write_distances(
+    table: str, typeset: list[str], errors: Errors, design: Design, skipped: dict[Entry, str]
+) -> None:
     """Directions do not depend on the classifier, so the first that ran stands for all."""
     rows: dict[CellKey, list[float]] = {}
     run = what_was_run(errors.settings, design)
     for cell, file in errors.files.items():
         if "subspace" in (archive := Archive(file)):
-            (true_r, mean, sd), count = archive["subspace"], len(errors.of(cell))
-            rows.setdefault(CellKey(*cell[:4]), [mean, sd / np.sqrt(count), count, int(true_r)])
-    columns = [*CellKey._fields[:4], "distance", "se", "replicates", "true_r"]
-    write_table(table, columns, ([*cell[:4], *row] for cell, row in rows.items()), design.names)
-    true = {cell.population: row[-1] for cell, row in rows.items()}
+            (true_r, mean, sd), failed = archive["subspace"], failed_count(errors.of(cell))
+            count = len(errors.of(cell)) - failed
+            row = [mean, sd / np.sqrt(count), count, int(true_r), failed]
+            rows.setdefault(CellKey(*cell[:4]), row)
+    columns = [*CellKey._fields[:4], "distance", "se", "replicates", "true_r", "failed"]
+    lines = ([*cell[:4], *row] for cell, row in rows.items())
+    write_table(table, columns, lines, design.names, late=1)
+    true = {cell.population: row[3] for cell, row in rows.items()}
     listed = "; ".join(f"{r} for {design.names.population(name)}" for name, r in true.items())
     caption = f"{DISTANCES} The true dimension is {listed}." if rows else NO_SUBSPACE
     design = replace(design, classifiers=(QUADRATIC,), baselines=())
     values = {Entry.of(cell): (row[0], row[1]) for cell, row in rows.items()}
-    write_error_table(typeset, f"{caption} {run}" if rows else caption, values, design)
+    counts = {Entry.of(cell): int(row[4]) for cell, row in rows.items()}
+    caption = f"{caption} {run}" if rows else caption
+    write_error_table(typeset, caption, values, design, (), counts, skipped)
 
 
 def write(
     cells: list[str],
-    choice_of_r: list[str],
+    choices: list[str],
     epmc: str,
     paired: str,
     best: str,
     skipped: str,
+    failures: str,
     subspace: str,
     error_table: list[str],
     subspace_table: list[str],
     cell_keys: tuple[CellKey, ...],
+    choice_groups: tuple[tuple[ChoiceKey, ...], ...],
     undefined: tuple[tuple[CellKey, str], ...],
     undefined_choices: tuple[tuple[ChoiceKey, str], ...],
     facts: tuple[PopulationFacts, ...],
     design: Design,
 ) -> None:
-    errors = Errors(dict(zip(cell_keys, cells, strict=True)))
+    chosen = {key: file for keys, file in zip(choice_groups, choices, strict=True) for key in keys}
+    errors = Errors(dict(zip(cell_keys, cells, strict=True)), chosen)
     evaluation = {p.population: p.evaluation for p in facts}
     means: Rows = []
     pairs: Rows = []
     contenders: Rows = []
+    failed: Rows = []
+    values: dict[Entry, tuple[float, float]] = {}
+    counts: dict[Entry, int] = {}
     leaders: set[Entry] = set()
-    for _, group in groupby(cell_keys, key=lambda cell: (cell.population, cell.n)):
-        own = list(group)
-        means += [(c, [*_summary(errors, c), evaluation[c.population]]) for c in own]
-        leaders.update(map(Entry.of, errors.leaders(own)))
-        for a, b in errors.pairs(own):
-            pairs.append((a, [b.method, b.r, *errors.difference(a, b), b.classifier]))
-        for cell, standing, behind in errors.contenders(own):
-            contenders.append((cell, [standing, errors.epmc(cell), *behind]))
+    for setting, group in groupby(cell_keys, key=lambda cell: cell[:2]):
+        fixed, picked = list(group), [key for key in chosen if key[:2] == setting]
+        every: list[Key] = [*fixed, *picked]
+        for key in every:
+            values[Entry.of(key)] = mean_and_se(errors.of(key))
+            counts[Entry.of(key)] = failed_count(errors.of(key))
+            failed += [(key, [*own]) for own in errors.failures(key).items()]
+        for cell in fixed:
+            rest = evaluation[cell.population], counts[Entry.of(cell)]
+            means.append((cell, [*_summary(errors, cell), *rest]))
+        if fair := [key for key in every if design.is_headline(key.method, key.r)]:
+            leaders.update(map(Entry.of, errors.leaders(fair)))
+        compared: list[tuple[Key, Key]] = [*errors.pairs(fixed), *product(picked, fixed)]
+        compared += [(b, a) for a, b in combinations(picked, 2)]
+        pairs += [(a, _pair(errors, a, b)) for a, b in compared]
+        for cell, standing, behind in errors.contenders(fixed):
+            rest = HINDSIGHT, counts[Entry.of(cell)]
+            contenders.append((cell, [standing, errors.epmc(cell), *behind, *rest]))
     names, spread = design.names, ["epmc", "se", "replicates", "sd", *QUANTILES]
-    _write(epmc, [*spread, "singular", "evaluation"], means, names)
-    _write(
-        paired, ["other_method", "other_r", "difference", "se", "other_classifier"], pairs, names
-    )
-    _write(best, ["standing", "epmc", "difference", "se"], contenders, names, picked=HINDSIGHT)
-    reasons = [*undefined, *((key[:5], why) for key, why in undefined_choices)]
+    _write(epmc, [*spread, "singular", "evaluation"], means, names, ["failed"])
+    others = ["other_method", "other_r", "difference", "se", "other_classifier"]
+    _write(paired, others, pairs, names, ["replicates", "failed"])
+    _write(best, ["standing", "epmc", "difference", "se"], contenders, names, ["picked", "failed"])
+    _write(failures, ["replicate", "message"], failed, names)
+    reasons: list[tuple[Key, str]] = [*undefined, *undefined_choices]
     _write(skipped, ["reason"], [(key, [why]) for key, why in reasons], names)
 
-    values = {Entry.of(CellKey(*cell)): (row[0], row[1]) for cell, row in means}
-    for row in (row for file in choice_of_r for row in read_csv(file)):
-        values[Entry.of(row)] = float(row["epmc"]), float(row["se"])
-    caption = f"{ERRORS}{CRITERIA * bool(choice_of_r)} {what_was_run(errors.settings, design)}"
-    write_error_table(error_table, caption, values, design, leaders)
-    _write_distances(subspace, subspace_table, errors, design)
+    why_blank = {Entry.of(key): why for key, why in reasons}
+    caption = ERRORS.format(*(AT_CHOSEN_R if chosen else AT_FIXED_R))
+    caption += f" {what_was_run(errors.settings, design)}"
+    write_error_table(error_table, caption, values, design, leaders, counts, why_blank)
+    _write_distances(subspace, subspace_table, errors, design, why_blank)

@@ -33,4 +33,4 @@ def generate(population: str, kind: Plugin, digest: str, point: Point | None) ->
     else:
         assert isinstance(given, GivenClasses)
         names = name, kind.name, given.classes, given.features
-        Population(*names, given.truth, shape=given.shape).save(population)
+        Population(*names, given.truth, shape=given.shape).save(population, digest=digest)

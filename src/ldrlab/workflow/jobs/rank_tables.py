@@ -1,40 +1,68 @@
 """Write mean_ranks.csv, rank_tests.csv, and the ranks in typeset form."""
 
+from ldrlab.errors import counted
 from ldrlab.pages.typeset import write_typeset
 from ldrlab.storage.csv_file import read_csv
-from ldrlab.study.results.error_table import headings, in_order
+from ldrlab.study.results.error_table import NO_RESULT, Notes, headings, in_order
+from ldrlab.study.results.headline import headline_rows
 from ldrlab.study.results.ranking import Pair, Ranking, rankings
 from ldrlab.study.results.table_file import write_table
 from ldrlab.study.study import Design
 
 CAPTION = (
     "Mean rank of the expected error over the populations, with n training observations per class; "
-    "1 is the least error. A dagger marks what differs from the first-ranked, which is picked with "
-    "hindsight, by Wilcoxon's signed-rank test with Holm's correction over all pairs."
+    "1 is the least error, and a sweep counts once. A dagger marks what differs from {}, by "
+    "Wilcoxon's signed-rank test with Holm's correction over {}."
 )
+ALL_PAIRS = "the first-ranked, which is picked with hindsight", "all pairs"
 
 
 def _write_typeset(files: list[str], every: list[Ranking], design: Design) -> None:
-    texts = [
-        {c: f"{rank:.2f}{'†' * (c in behind)}" for c, rank in own.mean_ranks.items()}
-        for own, behind in ((own, own.behind_the_first) for own in every)
+    notes, texts = Notes(), []
+    for own in every:
+        differing = own.differing
+        texts.append(
+            {c: f"{rank:.2f}{'†' * (c in differing)}" for c, rank in own.mean_ranks.items()}
+        )
+        for contender, name in own.left_out.items():
+            texts[-1][contender] = notes.mark(
+                f"it has no result for {design.names.population(name)}"
+            )
+    rows = [
+        [*c.words(design), *(own.get(c) or notes.mark(NO_RESULT) for own in texts)]
+        for c in in_order((contender for own in texts for contender in own), design)
     ]
-    contenders = in_order((contender for own in texts for contender in own), design)
-    rows = [[*c.words(design), *(own.get(c, "") for own in texts)] for c in contenders]
-    header = [*headings(design), *(f"n = {own.n}, {len(own.errors)} populations" for own in every)]
-    cautions = dict.fromkeys(own.why_untestable for own in every if own.why_untestable)
-    write_typeset(files, " ".join([CAPTION, *cautions]), header, rows, len(headings(design)))
+    header = [
+        *headings(design),
+        *(f"n = {x.n}, {counted(len(x.units), 'population')}" for x in every),
+    ]
+    against = (
+        (design.names.method(design.reference), "its rivals") if design.reference else ALL_PAIRS
+    )
+    sentences = [
+        CAPTION.format(*against),
+        *dict.fromkeys(own.why_untestable for own in every if own.why_untestable),
+        *(f"No criterion chose r for {design.names.method(x)}." for x in design.unchosen_methods),
+    ]
+    write_typeset(files, " ".join(sentences) + notes.text, header, rows, len(headings(design)))
 
 
 def write(
-    results: list[str], mean_ranks: str, rank_tests: str, rank_table: list[str], design: Design
+    epmc: str,
+    choice_of_r: list[str],
+    mean_ranks: str,
+    rank_tests: str,
+    rank_table: list[str],
+    design: Design,
 ) -> None:
-    every = list(rankings([row for file in results for row in read_csv(file)]))
+    picks = [row for file in choice_of_r for row in read_csv(file)]
+    headline = headline_rows(read_csv(epmc), picks, design)
+    every = list(rankings(headline, design.reference, design.baselines))
     write_table(
         mean_ranks,
         ["method", "r", "classifier", "n", "mean_rank", "populations", "friedman_p"],
         (
-            [*contender, own.n, rank, len(own.errors), own.friedman_p]
+            [*contender, own.n, rank, len(own.units), own.friedman_p]
             for own in every
             for contender, rank in own.mean_ranks.items()
         ),

@@ -20,6 +20,7 @@ def settings(simulation: Simulation, method: Plugin | None = None) -> dict[str, 
         "method": method and method.name,
         "method_entry": method and method.entry,
         "method_digest": method and method.digest,
+        "method_parameters": method and dict(method.parameters),
     }
 
 

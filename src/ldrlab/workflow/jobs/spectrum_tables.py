@@ -44,6 +44,8 @@ def _write_spectrum_table(
         f"(classes: {'; '.join(population.classes)}): means over {replicates:,} training "
         "samples of n observations per class."
     )
+    if len({*map(len, columns)}) > 1:
+        caption += " A blank is a value that the method's matrix does not have."
     caption = caption if rows else "No method has singular values here."
     write_typeset(files, caption, header, rows)
 
@@ -90,4 +92,6 @@ def write(
         header = ["Configuration", "m", *(names.method(method.name) for method in methods)]
         table1_rows.sort()
         caption = "The number of classes, and the rank of each method's population matrix."
+        if any("" in row for row in table1_rows):
+            caption += " A blank is a method that has no such matrix."
         write_typeset(table1, caption, header, table1_rows)

@@ -48,7 +48,9 @@ def write(
     plugins, rows, texts = {own.name: own for own in methods}, [], {}
     for cell, file in zip(cell_keys, cells, strict=True):
         words = Entry.of(cell).contender.words(design)
-        for name, value, share, se in _shares(plugins[cell.method], Archive(file)["pick"]):
+        archive = Archive(file)
+        picks = archive["pick"][~np.isnan(archive["error"])]
+        for name, value, share, se in _shares(plugins[cell.method], picks):
             rows.append([*cell[:4], name, value, share, se, cell.classifier])
             texts[(*words, f"{name} = {value}"), cell.population, str(cell.n)] = f"{share:.1%}"
     write_table(tuning, COLUMNS, rows, design.names)

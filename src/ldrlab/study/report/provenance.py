@@ -1,0 +1,87 @@
+"""What made a study's results. It is read from the cells, which `--touch` can leave behind."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ldrlab.storage.archive import FORMAT, Archive
+from ldrlab.study.study import PopulationFacts, Study
+
+PACKAGES = ("snakemake", "scipy", "pandas", "matplotlib", "ucimlrepo")
+OF_CELLS = ("seed", "replicates", "precision")
+OF_CONFIG = ("sample_sizes", "dimensions", "choose_r", "target_error", "offline", "reference")
+
+
+def _agreed(values: Iterable[Any]) -> Any:
+    """The one value that all have, or else a list of the different ones."""
+    distinct = list({repr(value): value for value in values}.values())
+    return distinct[0] if len(distinct) == 1 else distinct
+
+
+def _population_record(facts: PopulationFacts, stored: dict[str, Any]) -> dict[str, object]:
+    record = asdict(facts)
+    record.update(recipe=facts.recipe._asdict(), evaluation=facts.evaluation)
+    if "sources" in stored:
+        record["digest"], record["data_sha256"] = stored["sources"][:2]
+    else:
+        record["digest"] = stored.get("digest")
+    if facts.point:  # with the factor that figures put on the axis
+        number, value = facts.point.factors[0]
+        record["point"] |= {"number": number, "value": value, "digest": record["digest"]}
+    return record
+
+
+def provenance(
+    study: Study, cell_files: list[str], population_files: list[str], fetches: list[str]
+) -> dict[str, Any]:
+    cells = [(own.settings, own.versions) for own in map(Archive, cell_files)]
+    methods = []
+    for method in study.methods:
+        made = [settings for settings, _ in cells if settings["method"] == method.name]
+        digests = [own["method_digest"] for own in made]
+        parameters = [own.get("method_parameters") for own in made]
+        methods.append(
+            {
+                "method": method.name,
+                "method_entry": method.entry,
+                "method_digest": _agreed(digests or [method.digest]),
+                "parameters": _agreed(parameters or [dict(method.parameters)]),
+            }
+        )
+    # A method that sets `standardize` itself has it in its name.
+    of_plain_methods = [
+        bool((settings.get("method_parameters") or {}).get("standardize"))
+        for settings, _ in cells
+        if settings.get("method_digest") and "+standardize=" not in settings["method"]
+    ]
+    config = {
+        "populations": study.population_names,
+        "methods": [m.entry + m.name.removeprefix(Path(m.entry).stem) for m in study.methods],
+        "classifiers": study.classifier_names,
+        "baselines": [baseline.entry for baseline in study.baselines],
+        **{key: _agreed(settings.get(key) for settings, _ in cells) for key in OF_CELLS},
+        "standardize": _agreed(of_plain_methods or [study.standardize]),
+        **{key: getattr(study, key) for key in OF_CONFIG},
+        "teaching": study.teaching and asdict(study.teaching),
+    }
+    versions = {name: _agreed(own[name] for _, own in cells) for name in cells[0][1]}
+    stored = (Archive(file).settings for file in population_files)
+    return {
+        "format": FORMAT,
+        "config": config,
+        "versions": versions | {name: version(name) for name in PACKAGES},
+        "fetches": fetches,
+        "populations": [*map(_population_record, study.populations, stored)],
+        "methods": methods,
+    }
+
+
+def outdated_lines(study: Study, record: dict[str, Any]) -> list[str]:
+    return [
+        f"The cells were made with {key} = {made}, and the config says {getattr(study, key)}; "
+        "`--touch` kept them. To make them again, run `snakemake --forcerun draws`."
+        for key in (*OF_CELLS, "standardize")
+        if (made := record["config"][key]) != getattr(study, key)
+    ]

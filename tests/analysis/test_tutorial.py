@@ -1,0 +1,29 @@
+"""The tutorial, run as it is printed."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.analysis.helpers import ldrlab, text_of
+
+PAGE = text_of(Path(__file__).parents[2] / "docs/tutorial.md")
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
+
+
+@pytest.mark.slow
+def test_it_prints_what_the_page_shows_and_the_formula_holds(scratch):
+    exec(*blocks("python"), {})
+    said = "".join(ldrlab(scratch, *shlex.split(command)[1:]).stdout for command in blocks("sh"))
+    for line in "".join(blocks("text")).splitlines():
+        assert line in said
+    promised, held = (
+        json.loads(text_of(f"{name}/summary.json")) for name in ("test", "validation")
+    )
+    assert promised["low"] < held["balanced_error"] < promised["high"]
+    assert Path("test/calculator.html").exists() and Path("predictions.csv").exists()
