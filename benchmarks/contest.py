@@ -1,4 +1,4 @@
-"""The mixture and the blend against six tuned peers, on small samples of larger tables.
+"""The mixture, the blend and the formula against six tuned peers, on small samples of larger tables.
 
 Each table gives six samples of 25 rows a class and three of 100, and its other rows give the
 balanced error. The argument is a folder of tables.
@@ -14,10 +14,10 @@ from scipy.stats import gmean
 
 from benchmarks.peers import peers
 from benchmarks.tables import class_mean, split, tables
-from ldrlab import BlendedQDA, MixedClassifier
+from ldrlab import BlendedQDA, FormulaClassifier, MixedClassifier
 
 SAMPLES = {25: 6, 100: 3}
-OURS = {"mixture": MixedClassifier, "blend": BlendedQDA}
+OURS = {"mixture": MixedClassifier, "blend": BlendedQDA, "formula": FormulaClassifier}
 SLACK = 0.01  # added to both errors of a ratio, so that two errors near 0 are alike
 
 

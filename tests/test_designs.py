@@ -1,6 +1,7 @@
 """A methods paper in the workflow: grids, sweeps, precision, criteria, and the typeset tables."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -25,6 +26,8 @@ SHIFT = {
     ],
 }
 FROM_ROWS = """\
+from itertools import compress
+
 import numpy as np
 NEEDS_ROWS = EACH_R = True
 
@@ -72,11 +75,18 @@ def test_a_cell_stops_at_the_first_block_that_is_precise_enough(finished):
     assert "reached `replicates` before the precision" in imprecise_lines(rows, 0.001)[0]
 
 
+def errors_of(study, row):
+    if row["r"] != "bic":
+        return study.errors("{population}/n{n}/{method}/r{r}".format(**row))
+    with np.load(study / "results/choices/{population}/n{n}/lad/bic.npz".format(**row)) as stored:
+        return stored["error/bic.quadratic"]
+
+
 def test_cells_are_paired_on_the_replicates_that_they_share(finished):
     uneven = 0
     for row in finished.table("paired"):
-        a = finished.errors("{population}/n{n}/{method}/r{r}".format(**row))
-        b = finished.errors("{population}/n{n}/{other_method}/r{other_r}".format(**row))
+        a = errors_of(finished, row)
+        b = errors_of(finished, row | {"method": row["other_method"], "r": row["other_r"]})
         shared, uneven = min(len(a), len(b)), uneven + (len(a) != len(b))
         assert float(row["difference"]) == pytest.approx(np.mean(a[:shared] - b[:shared]))
     assert uneven
@@ -121,18 +131,18 @@ def test_the_error_that_follows_a_choice_is_that_of_the_chosen_cell(finished):
 
 
 def test_the_typeset_table_has_the_errors_with_the_best_and_its_ties_in_bold(finished):
-    table, ties = {(row["Method"], row["r"]): row for row in finished.table("error_table")}, 0
-    for (name, n), rows in grouped(finished.table("epmc"), "population", "n").items():
-        each = [finished.errors(f"{name}/n{n}/{row['method']}/r{row['r']}") for row in rows]
-        best = min(each, key=np.mean)
-        for row, errors in zip(rows, each, strict=True):
+    table = {(row["Method"], row["r"]): row for row in finished.table("error_table")}
+    every = finished.table("epmc") + [row | {"r": "bic"} for row in finished.table("choice_of_r")]
+    for (name, n), rows in grouped(every, "population", "n").items():
+        each = [errors_of(finished, row) for row in rows]
+        is_fair = [row["method"] == "full" or row["r"] == "bic" for row in rows]
+        best = min(compress(each, is_fair), key=np.mean)
+        for row, errors, may_lead in zip(rows, each, is_fair, strict=True):
             behind = errors[: len(best)] - best[: len(errors)]
-            is_bold = bool(behind.mean() <= 2 * stats.sem(behind) + 1e-9)
+            is_bold = may_lead and bool(behind.mean() <= 2 * stats.sem(behind) + 1e-9)
             key = plain_method_name(row["method"]), "p" if row["method"] == "full" else row["r"]
             text = f"{float(row['epmc']):.4f} ({float(row['se']):.4f}){'*' * is_bold}"
             assert table[key][f"shift, gap = {name.split('=')[1]}, n = {n}"] == text
-            ties += is_bold and errors is not best
-    assert ties
     csv, markdown, latex = (
         (finished / f"results/tables/error_table.{x}").read_text() for x in ("csv", "md", "tex")
     )

@@ -48,7 +48,7 @@ def test_only_the_replicates_that_both_finished_are_paired_and_the_count_is_show
     assert float(pair["difference"]) == pytest.approx(0, abs=1e-12)
     for row in (pair, *failed.table("epmc", method="frail")):
         assert (int(row["replicates"]), int(row["failed"])) == (600 - count, count)
-    assert f"[{count} failed]" in (failed / "results/tables/error_table.tex").read_text()
+    assert f"[{count} failed]" in (failed / "results/tables/error_table.csv").read_text()
     assert f"{count}&nbsp;failed" in (failed / "results/report.html").read_text()
     assert f"frail failed on {count} training samples" in failed.last_run.output
 

@@ -157,7 +157,8 @@ def test_a_choice_joins_the_table_of_errors_and_one_that_cannot_be_made_is_liste
     (line,) = tuned.table("error_table", Method="SY", r="cv", Classifier="quadratic")
     assert float(line["pair, n = 30"].split()[0]) == pytest.approx(float(rows[0]["epmc"]), abs=1e-3)
     (skipped,) = tuned.table("skipped", n=4, r="cv", **wanted)
-    assert "too few to train on" in skipped["reason"] and line["pair, n = 4"] == ""
+    assert "too few to train on" in skipped["reason"] and line["pair, n = 4"] == "note 1"
+    assert f"Note 1: {skipped['reason']}" in (tuned / "results/tables/error_table.md").read_text()
 
 
 @pytest.mark.parametrize(

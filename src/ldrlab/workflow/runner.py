@@ -1,8 +1,9 @@
 """Between Snakemake's rules and their jobs: run one, and tell Snakemake which are stale.
 
 Snakemake reruns a job whose input is newer than its output, unless that input is `ancient`. So
-every job has four empty files as inputs, one for each kind of change, and they are touched whenever
-a run starts. `if_stale` marks as ancient those for which the job's receipt shows no change. A dry
+every job has four empty folders as inputs, one for each kind of change, and they are touched when
+a run starts. (A file would not do: Snakemake would see that its content is the same.)
+`if_stale` marks as ancient those for which the job's receipt shows no change. A dry
 run then gives Snakemake's own reason, such as "Updated input files: .snakemake/changed/params".
 The list of inputs never varies, because Snakemake would take that for a change too.
 
@@ -69,8 +70,8 @@ class Runner:
         self._rules, self._plans, self._check_config = rules, plans, check_config
         self._pool, self._stale = Pool(), list[Job]()
         for marker in map(Path, MARKERS.values()):
-            marker.parent.mkdir(parents=True, exist_ok=True)
-            if plans or not marker.exists():
+            marker.mkdir(parents=True, exist_ok=True)
+            if plans:
                 marker.touch()
         gc.freeze()  # Snakemake's modules are no garbage, and searching them takes half a second
 
