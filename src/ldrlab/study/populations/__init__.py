@@ -62,7 +62,7 @@ class Kind(Protocol):
 class Recipe(NamedTuple):
     """What some kinds need besides the classes' moments and rows."""
 
-    fill: bool = False  # each training sample fills the gaps with its medians
+    fill: bool = False  # each training sample imputes the gaps from its own rows
     keep: int | None = None  # each training sample keeps this many features
     has_categories: bool = False
     sampler: str | None = None  # the path of its file
