@@ -1,4 +1,4 @@
-"""The mixture, the blend and the formula against six tuned peers, on small samples of larger tables.
+"""Our three models against six tuned peers, on small samples of larger tables.
 
 Each table gives six samples of 25 rows a class and three of 100, and its other rows give the
 balanced error. The argument is a folder of tables.

@@ -18,8 +18,8 @@ def rows_in_pieces(
 ) -> Iterator[tuple[Array, Array]]:
     """Some of the samples at a time, each time with their rows (R, N, p)."""
     step = max(1, ROW_NUMBERS // int(moments.counts.sum() * moments.means.shape[-1]))
-    for own in np.split(samples, range(step, len(samples), step)):
-        yield own, np.array([rows(i) for i in own.tolist()])
+    for piece in np.split(samples, range(step, len(samples), step)):
+        yield piece, np.array([rows(i) for i in piece.tolist()])
 
 
 def prepare(sample: Moments, is_safe: bool = False) -> tuple[Moments, Array]:

@@ -36,10 +36,10 @@ def by_class(priors: Any, classes: Iterable[object]) -> Any:
         return priors
     given, classes = dict(priors.items()), list(classes)
     spelt = {str(key): value for key, value in given.items()}
-    found = [given.get(name, spelt.get(str(name))) for name in classes]
-    if len(given) == len(classes) and None not in found:
-        return found
-    if list(given) == list(range(len(classes))) and set(found) == {None}:  # numbered, not named
+    values = [given.get(name, spelt.get(str(name))) for name in classes]
+    if len(given) == len(classes) and None not in values:
+        return values
+    if list(given) == list(range(len(classes))) and set(values) == {None}:  # numbered, not named
         return list(given.values())
     raise InputError(f"priors are for {[*spelt]}, but the classes are {[*map(str, classes)]}")
 

@@ -31,7 +31,7 @@ def monomials(points: Array) -> Array:
     lifted[:-1] = points.T
     products, start = np.empty((len(_upper(len(lifted))[0]), len(points)), dtype=np.float32), 0
     for i, row in enumerate(lifted):
-        own = products[start : (start := start + len(lifted) - i)]
-        np.multiply(lifted[i:], 2 * row, out=own)
-        own[0] /= 2
+        terms = products[start : (start := start + len(lifted) - i)]
+        np.multiply(lifted[i:], 2 * row, out=terms)
+        terms[0] /= 2
     return products

@@ -35,9 +35,9 @@ def stabilise(covariances: Array) -> tuple[Array, Array]:
     variances = np.einsum("rmii->ri", covariances) / covariances.shape[1]
     variances = np.where(variances > 0, variances, 1.0)[:, None, None, :]
     try:
-        for own in pieces(len(covariances), covariances[0].size):
-            lowered = covariances[own].copy()
-            np.einsum("rmii->rmi", lowered)[:] -= SINGULAR * variances[own, 0]
+        for piece in pieces(len(covariances), covariances[0].size):
+            lowered = covariances[piece].copy()
+            np.einsum("rmii->rmi", lowered)[:] -= SINGULAR * variances[piece, 0]
             _factor(lowered)
     except np.linalg.LinAlgError:
         scales = np.sqrt(variances)

@@ -29,8 +29,8 @@ def _inverses_and_logs(grams: Array) -> tuple[Array, Array]:
 def _objective(matrices: Array, weights: Array, points: Array, which: Array) -> tuple[Array, Array]:
     """Values and gradients. A point is Fᵀ, flattened."""
     (count, starts, size), p = points.shape, matrices.shape[1]
-    own, r = matrices if count == len(matrices) else matrices[which], size // p
-    products = (points.reshape(count, -1, p) @ own).reshape(count * starts, -1, p)
+    active, r = matrices if count == len(matrices) else matrices[which], size // p
+    products = (points.reshape(count, -1, p) @ active).reshape(count * starts, -1, p)
     grams = (products @ points.reshape(-1, r, p).mT.copy()).reshape(len(products), r, -1, r)
     inverses, logs = _inverses_and_logs(grams.swapaxes(1, 2))
     factors = (inverses * 2 * weights[:, None, None]).transpose(0, 2, 3, 1)

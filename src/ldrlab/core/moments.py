@@ -47,11 +47,11 @@ def sample_moments(
     means, covariances = np.empty((count, m, p)), np.empty((count, m, p, p))
     pieces = min(count, 1 + count * sizes.sum() * p // 2**22)  # bounds the copies
     for piece in np.array_split(np.arange(count), pieces):
-        for i, own in enumerate(np.split(samples(piece), sizes.cumsum()[:-1], axis=1)):
-            rows = own - own[:, :1]  # so that a constant column's variance is exactly zero
+        for i, members in enumerate(np.split(samples(piece), sizes.cumsum()[:-1], axis=1)):
+            rows = members - members[:, :1]  # so that a constant column's variance is exactly zero
             shift = rows.mean(axis=1, keepdims=True)
             rows -= shift
-            means[piece, i] = (own[:, :1] + shift)[:, 0]
+            means[piece, i] = (members[:, :1] + shift)[:, 0]
             covariances[piece, i] = rows.mT @ rows / (sizes[i] - 1)
     return Moments(means, covariances, truth.priors, 1.0 * sizes)
 

@@ -54,20 +54,20 @@ def _coefficients(rule: Rule, truth: Moments) -> Array:
     factors = np.broadcast_to(cholesky(truth.covariances).astype(kind), (count, m, r, r))
     means, rotations = np.broadcast_to(truth.means, (count, m, r)), _rotations(count, m, r)
     tiny = np.finfo(kind).tiny
-    for own in pieces(count, m * (r + 1) ** 2):
-        to_class = np.zeros((len(means[own]), m, r + 1, r + 1), kind)  # (z, 1) ↦ (x, 1)
-        to_class[..., :r, :r] = factors[own] @ rotations[own].astype(kind, copy=False)
-        to_class[..., :r, r] = means[own]
+    for piece in pieces(count, m * (r + 1) ** 2):
+        to_class = np.zeros((len(means[piece]), m, r + 1, r + 1), kind)  # (z, 1) ↦ (x, 1)
+        to_class[..., :r, :r] = factors[piece] @ rotations[piece].astype(kind, copy=False)
+        to_class[..., :r, r] = means[piece]
         to_class[..., r, r] = 1
-        maps = rule.maps[own].astype(kind, copy=False)
+        maps = rule.maps[piece].astype(kind, copy=False)
         for i in range(m):
             forms = score_forms(maps, to_class[:, i])
-            forms[:, -1] += rule.offsets[own].T
+            forms[:, -1] += rule.offsets[piece].T
             for place, j in enumerate(j for j in range(m) if j != i):
                 margins = forms[j] - forms[i]
                 margins[-1] -= tiny * (j < i)  # a tie goes to the earlier class
                 margins /= np.abs(margins).max(axis=0) + tiny  # to fit float32
-                result[place, i, own] = margins.T
+                result[place, i, piece] = margins.T
     return result.reshape(m - 1, m * count, -1)
 
 

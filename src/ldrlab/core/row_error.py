@@ -35,8 +35,8 @@ def _class_error(
     for start, first, last in zip(starts, bounds[:-1], bounds[1:], strict=True):
         rows = values[members[start : start + STEP]]
         left_out = rules[first:last], places[first:last] - start
-        found = screen.misses(rows, left_out) if screen else None
-        misses += _misses(rule, i, rows, left_out) if found is None else found
+        screened = screen.misses(rows, left_out) if screen else None
+        misses += _misses(rule, i, rows, left_out) if screened is None else screened
     return misses / (len(members) - np.bincount(rules, minlength=count))
 
 

@@ -62,7 +62,7 @@ def log_odds(logs: Array) -> Array:
 
 def is_wrong(class_scores: Array, i: int) -> Array:
     """From scores (m, ...) of rows of class i. A tie goes to the earlier class."""
-    own, wrong = class_scores[i], np.zeros(class_scores.shape[1:], dtype=bool)
+    true_scores, wrong = class_scores[i], np.zeros(class_scores.shape[1:], dtype=bool)
     for j in set(range(len(class_scores))) - {i}:
-        wrong |= class_scores[j] <= own if j < i else class_scores[j] < own
+        wrong |= class_scores[j] <= true_scores if j < i else class_scores[j] < true_scores
     return wrong

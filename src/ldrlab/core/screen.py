@@ -27,10 +27,10 @@ class Screen:
     def _rechecked(self, rules: Array, rows: Array) -> Array:
         """Whether each of these rules gets the row beside it wrong."""
         lifted, wrong = np.column_stack([rows, np.ones(len(rows))]), np.zeros(len(rows), dtype=bool)
-        for own in pieces(len(rows), self.rule.maps[0].size):
-            mapped = np.einsum("kmrp,kp->kmr", self.rule.maps[rules[own]], lifted[own])
-            scores = np.vecdot(mapped, mapped) + self.rule.offsets[rules[own]]
-            wrong[own] = is_wrong(scores.T, self.i)
+        for piece in pieces(len(rows), self.rule.maps[0].size):
+            mapped = np.einsum("kmrp,kp->kmr", self.rule.maps[rules[piece]], lifted[piece])
+            scores = np.vecdot(mapped, mapped) + self.rule.offsets[rules[piece]]
+            wrong[piece] = is_wrong(scores.T, self.i)
         return wrong
 
     def misses(self, rows: Array, left_out: tuple[Array, Array]) -> Array | None:
@@ -42,12 +42,12 @@ class Screen:
         products *= (0.7 / (1 + np.vecdot(points, points))).astype(np.float32)
         words, used = -(-len(rows) // 64), slice(-(-len(rows) // 8))
         bits = np.zeros((2, count, 8 * words), dtype=np.uint8)
-        for own in pieces(count, len(rows) // 2):
-            least = self.margins[0, own] @ products
+        for piece in pieces(count, len(rows) // 2):
+            least = self.margins[0, piece] @ products
             for rival in self.margins[1:]:
-                np.minimum(least, rival[own] @ products, out=least)
-            bits[0, own, used] = np.packbits(least < -self.doubt, axis=1)
-            bits[1, own, used] = np.packbits(least < self.doubt, axis=1)
+                np.minimum(least, rival[piece] @ products, out=least)
+            bits[0, piece, used] = np.packbits(least < -self.doubt, axis=1)
+            bits[1, piece, used] = np.packbits(least < self.doubt, axis=1)
         rules, places = left_out
         masks = ~(128 >> places % 8).astype(np.uint8)
         np.bitwise_and.at(bits, (np.array([[0], [1]]), rules, places // 8), masks)

@@ -25,7 +25,9 @@ def suits(criterion: str, method: str) -> bool:
 def sharing_fits(criterion: str, among: tuple[str, ...]) -> list[str]:
     """The criteria of one method's theory ask for the same fits, so they run together."""
     theory = _method(criterion)
-    return sorted(own for own in among if own == criterion or (theory and _method(own) == theory))
+    return sorted(
+        other for other in among if other == criterion or (theory and _method(other) == theory)
+    )
 
 
 def who_may_use(criterion: str) -> str:

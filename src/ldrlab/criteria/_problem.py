@@ -37,8 +37,8 @@ class Problem:
             self.fitted[key] = np.full((count, p, key or method.largest_r(m, p)), np.nan)
         known = self.fitted[key]
         if len(new := samples[np.isnan(known[samples, 0, 0])]):
-            for own, rows in self.in_pieces(new) if method.needs_rows else [(new, None)]:
-                known[own] = method.reduce(some(self.moments, own), r, rows)[0]
+            for piece, rows in self.in_pieces(new) if method.needs_rows else [(new, None)]:
+                known[piece] = method.reduce(some(self.moments, piece), r, rows)[0]
         return known[samples, :, :r]
 
     def in_turn(self, rejects: Callable[[Array, int], Array]) -> Array:

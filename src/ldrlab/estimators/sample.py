@@ -44,7 +44,9 @@ class Sample:
             if basis is not None and not rule.singular.any():
                 return nested_scores(rule, self.moments.priors, values @ basis[0])
             every = [directions[..., :r] for r in range(1, largest + 1)]
-        return np.array([scores(reduced_rule(self.moments, own), values)[0] for own in every])
+        return np.array(
+            [scores(reduced_rule(self.moments, reduction), values)[0] for reduction in every]
+        )
 
 
 def reduced_rule(moments: Moments, directions: Array) -> Rule:

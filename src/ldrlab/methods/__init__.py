@@ -123,8 +123,8 @@ class Method:
         each = []
         for i, (means, covariances) in enumerate(zip(*moments[:2], strict=True)):
             one = moments._replace(means=means, covariances=covariances)
-            own = {"rows": rows[i]} if self.needs_rows and rows is not None else {}
-            directions = np.asarray(self.module.directions(one, **extra | own))
+            its_rows = {"rows": rows[i]} if self.needs_rows and rows is not None else {}
+            directions = np.asarray(self.module.directions(one, **extra | its_rows))
             if directions.ndim not in (1, 2) or len(directions) != p:
                 raise InputError(
                     f"returned directions of shape {directions.shape}; "
@@ -173,26 +173,26 @@ def parameter_names(entry: str) -> list[str]:
 
 def _declared(module: ModuleType, function: Callable[..., object]) -> dict[str, inspect.Parameter]:
     _, *rest = inspect.signature(function).parameters.values()
-    own = {p.name: p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    declared = {p.name: p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
     for flag, names in ON_REQUEST.items():
         for name in names if getattr(module, flag, False) else ():
-            if own.pop(name, None) is None:
+            if declared.pop(name, None) is None:
                 raise InputError(f"sets {flag}, so its function must take the argument {name!r}")
-    return own
+    return declared
 
 
 def load_method(entry: str, /, **parameters: Any) -> Method:
     """A method's parameters are the keyword arguments of its function, and FOR_ANY_METHOD."""
     module, file = METHODS.load(entry), METHODS.file(entry)
     with blaming(file):
-        own = _declared(module, _function(module, entry))
-        defaults = {name: p.default for name, p in own.items() if p.default is not p.empty}
+        declared = _declared(module, _function(module, entry))
+        defaults = {name: p.default for name, p in declared.items() if p.default is not p.empty}
         for name, value in parameters.items():
-            if name not in (known := [*own, *FOR_ANY_METHOD]):
+            if name not in (known := [*declared, *FOR_ANY_METHOD]):
                 raise InputError(f"has no parameter {name!r}; {suggestion(name, known)}")
-            annotation = own[name].annotation if name in own else None
+            annotation = declared[name].annotation if name in declared else None
             _check_type(name, value, (defaults | FOR_ANY_METHOD).get(name), annotation)
-        for name in sorted(own.keys() - defaults.keys() - parameters.keys()):
+        for name in sorted(declared.keys() - defaults.keys() - parameters.keys()):
             flags = [f", or {flag} = True" for flag, names in ON_REQUEST.items() if name in names]
             raise InputError(f"needs a value for its parameter {name!r}{''.join(flags)}")
         common = {name: parameters.pop(name) for name in FOR_ANY_METHOD if name in parameters}

@@ -79,7 +79,7 @@ def _fitting_columns(rows: list[list[str]], names: int) -> int:
     """How many fit across a page beside the names. A heading breaks at its commas."""
     header, *body = rows
     columns = ([*title.split(", "), *(row[j] for row in body)] for j, title in enumerate(header))
-    widths = [2 + max(map(len, own)) for own in columns]
+    widths = [2 + max(map(len, cells)) for cells in columns]
     return max(1, (PAGE_CHARACTERS - sum(widths[:names])) // max(widths[names:], default=1))
 
 
@@ -89,10 +89,12 @@ def _latex_table(label: str, caption: str, rows: list[list[str]], names: int) ->
     columns = _fitting_columns(rows, names)
     for start in range(names, max(len(header), names + 1), columns):
         for first in range(0, max(len(body), 1), LATEX_ROWS):
-            own = [header, *body[first : first + LATEX_ROWS]]
-            if (room := room - len(own) - 2) < 0:
-                floats, room = [*floats, []], LATEX_ROWS + 1 - len(own)
-            floats[-1] += _tabular([[*r[:names], *r[start : start + columns]] for r in own], names)
+            block = [header, *body[first : first + LATEX_ROWS]]
+            if (room := room - len(block) - 2) < 0:
+                floats, room = [*floats, []], LATEX_ROWS + 1 - len(block)
+            floats[-1] += _tabular(
+                [[*r[:names], *r[start : start + columns]] for r in block], names
+            )
     lines = [r"% Needs \usepackage{booktabs}."]
     for i, blocks in enumerate(floats):
         lines += [r"\begin{table}", r"\centering\footnotesize"]

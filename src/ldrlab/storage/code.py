@@ -55,12 +55,12 @@ def code_digest(file: Path) -> str:
     if "ldrlab" in imported_names(file) and not file.is_relative_to(PACKAGE.resolve()):
         # A user's file may name any method to an estimator, and no import would show it.
         files += PACKAGE.rglob("*.py")
-    for found in files:
-        new = imported_names(found) - names
+    for source in files:
+        new = imported_names(source) - names
         names |= new
         files += filter(None, map(module_file, new))
     libraries = sorted(LIBRARIES.keys() & {name.partition(".")[0] for name in names})
-    modules = sorted({(found.name, checksum(found)) for found in files[1:]})
+    modules = sorted({(module.name, checksum(module)) for module in files[1:]})
     return digest(checksum(file), modules, [*map(_version, libraries)])
 
 

@@ -59,7 +59,9 @@ def _spelt(value: Value | tuple[Value, ...]) -> str:
 
 def setting_name(name: str, parameters: Parameters) -> str:
     """Of a method's setting or a sweep's point, in tables and paths: sy_shrunk+shrinkage=0.1."""
-    return "+".join([name, *(f"{key}={_spelt(own)}" for key, own in sorted(parameters.items()))])
+    return "+".join(
+        [name, *(f"{key}={_spelt(value)}" for key, value in sorted(parameters.items()))]
+    )
 
 
 @dataclass(frozen=True)

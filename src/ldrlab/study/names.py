@@ -17,7 +17,7 @@ def plain_method_name(method: str) -> str:
     """The paper writes its methods in capitals; any other keeps the name that it was given."""
     name, *parameters = method.split("+")
     name = name.upper() if name in PAPER_METHODS else name
-    parameters = [re.sub("=tune_(.*)", _tuned_text, own) for own in parameters]
+    parameters = [re.sub("=tune_(.*)", _tuned_text, parameter) for parameter in parameters]
     return f"{name} ({', '.join(parameters)})" if parameters else name
 
 

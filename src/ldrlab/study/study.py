@@ -93,7 +93,9 @@ class Design:
     @property
     def unchosen_methods(self) -> list[str]:
         """Those that have no headline, because no criterion chose their r."""
-        return [own for own in self.methods if self.criteria and own not in dict(self.criteria)]
+        return [
+            method for method in self.methods if self.criteria and method not in dict(self.criteria)
+        ]
 
     @property
     def has_rivals(self) -> bool:
@@ -143,13 +145,16 @@ class Study:
     @cached_property
     def is_ranked(self) -> bool:
         """Whether, at some n, several populations have a method and r in common."""
-        found: dict[Size, dict[str, set[object]]] = {}
+        by_size: dict[Size, dict[str, set[object]]] = {}
         every: tuple[Key, ...] = (*self.cells, *self.choices)
         for key in every:
-            contenders = found.setdefault(key.n, {}).setdefault(key.population, set())
+            contenders = by_size.setdefault(key.n, {}).setdefault(key.population, set())
             if self.design.is_headline(key.method, key.r):
                 contenders.add((key.method, key.method != FULL and key.r, key.classifier))
-        return any(len(own) > 1 and set.intersection(*own.values()) for own in found.values())
+        return any(
+            len(by_population) > 1 and set.intersection(*by_population.values())
+            for by_population in by_size.values()
+        )
 
     @cached_property
     def facts(self) -> dict[str, PopulationFacts]:
@@ -193,7 +198,9 @@ class Study:
 
     def classifier(self, name: str) -> Plugin:
         """Or a baseline."""
-        return next(found for found in (*self.classifiers, *self.baselines) if found.name == name)
+        return next(
+            plugin for plugin in (*self.classifiers, *self.baselines) if plugin.name == name
+        )
 
     @property
     def classifier_names(self) -> tuple[str, ...]:

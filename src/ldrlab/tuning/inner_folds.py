@@ -75,4 +75,4 @@ def held_out_losses(
                 scores = _scores(rule, held @ np.asarray(basis))
                 losses.errors[:, i, j] += (scores.argmin(axis=1) != truth) @ weights[is_held]
                 losses.brier_scores[:, i, j] += _brier_scores(scores, truth) @ weights[is_held]
-    return Losses(*(own.round(10) for own in losses))  # so that rounding breaks no tie
+    return Losses(*(loss.round(10) for loss in losses))  # so that rounding breaks no tie

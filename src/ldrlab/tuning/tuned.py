@@ -48,11 +48,13 @@ class TunedMethod(Method):
         directions = [np.empty((len(rows), rows.shape[-1], r)) for r in dimensions]
         for pick in np.unique(picks).tolist():
             samples = np.flatnonzero((picks == pick).any(axis=1))
-            found = self.candidates[pick].at_each_r(
+            fitted = self.candidates[pick].at_each_r(
                 some(moments, samples), dimensions, rows[samples]
             )
-            for kept, own, is_picked in zip(directions, found, (picks == pick).T, strict=True):
-                kept[is_picked] = own[is_picked[samples]]
+            for kept, candidate, is_picked in zip(
+                directions, fitted, (picks == pick).T, strict=True
+            ):
+                kept[is_picked] = candidate[is_picked[samples]]
         return directions, picks
 
     def at_each_r(self, moments: Moments, dimensions: Sequence[int], rows: Array) -> list[Array]:
@@ -68,16 +70,18 @@ class TunedMethod(Method):
 
 def combinations(parameters: Parameters) -> list[dict[str, Value]]:
     """Of the tuned parameters' values, in the order of the candidates."""
-    tuned = {name: own for name, own in sorted(parameters.items()) if isinstance(own, tuple)}
+    tuned = {name: value for name, value in sorted(parameters.items()) if isinstance(value, tuple)}
     return [dict(zip(tuned, values, strict=True)) for values in product(*tuned.values())]
 
 
 def load_setting(entry: str, parameters: Parameters) -> Method:
     """The method, which is tuned if any parameter has values to pick from."""
-    fixed = {name: own for name, own in parameters.items() if not isinstance(own, tuple)}
+    fixed = {name: value for name, value in parameters.items() if not isinstance(value, tuple)}
     if len(fixed) == len(parameters):
         return load_method(entry, **fixed)
-    candidates = tuple(load_method(entry, **fixed, **own) for own in combinations(parameters))
+    candidates = tuple(
+        load_method(entry, **fixed, **candidate) for candidate in combinations(parameters)
+    )
     return TunedMethod(candidates[0].file, candidates[0].module, {}, candidates=candidates)
 
 

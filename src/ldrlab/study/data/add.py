@@ -133,20 +133,20 @@ def add(request: Request) -> str:
     path, copies = Path(f"data/populations/{_name(request)}.yaml"), list[str]()
     dataset: dict[str, object]
     if request.file is None:
-        dataset, found = {"uci": request.uci}, _survey_uci(request.uci or 0, request)
+        dataset, surveyed = {"uci": request.uci}, _survey_uci(request.uci or 0, request)
     elif request.label is None:
         raise InputError(f"{request.file}: name the column of classes with --label")
     else:
         with naming(request.file):
-            found = survey(request.file, request.label.strip(), request)
+            surveyed = survey(request.file, request.label.strip(), request)
         dataset = {"file": _within_study(request.file, path.stem, copies)}
-    needs = {"categories": found.categories, "fill": found.has_gaps, "keep": found.keep}
-    dataset |= {"label": found.label, "classes": list(found.counts)}
+    needs = {"categories": surveyed.categories, "fill": surveyed.has_gaps, "keep": surveyed.keep}
+    dataset |= {"label": surveyed.label, "classes": list(surveyed.counts)}
     dataset |= {key: value for key, value in (needs | vars(request.reading)).items() if value}
     if request.reading.labels:
         dataset["labels"] = _within_study(Path(request.reading.labels), path.stem, copies)
-    dataset["features"] = [feature.name for feature in found.features]  # last, as it may be long
+    dataset["features"] = [feature.name for feature in surveyed.features]  # last, as it may be long
     content = {"format": FORMAT, "dataset": dataset, "evaluation": "rows"}
     text = yaml.safe_dump(content, default_flow_style=None, sort_keys=False, allow_unicode=True)
     write_text(path, HEADER + text)
-    return _account(path, found, copies)
+    return _account(path, surveyed, copies)

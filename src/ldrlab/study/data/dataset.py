@@ -61,7 +61,9 @@ def _values(table: Table, dataset: Dataset) -> Array:
     if not dataset.categories:
         return stack(numeric, len(table.labels))
     limits.DATA.check_values(len(table.labels), len(dataset.coded_names))
-    coded = {name: _category(table.columns[name], own) for name, own in dataset.categories.items()}
+    coded = {
+        name: _category(table.columns[name], levels) for name, levels in dataset.categories.items()
+    }
     return np.column_stack(
         [coded.get(name, table.columns[name].values) for name in dataset.features]
     )

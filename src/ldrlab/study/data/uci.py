@@ -27,10 +27,10 @@ def download(uci: int) -> tuple[pd.DataFrame, dict[str, str]]:
 
     def ask() -> None:
         try:
-            found = fetch_ucirepo(id=uci)
-            roles = dict(zip(found.variables["name"], found.variables["role"], strict=True))
+            response = fetch_ucirepo(id=uci)
+            roles = dict(zip(response.variables["name"], response.variables["role"], strict=True))
             # Again, because the client reads a class called None or NA as a missing value.
-            table = pd.read_csv(found.metadata.data_url, dtype=str, na_filter=False)
+            table = pd.read_csv(response.metadata.data_url, dtype=str, na_filter=False)
             reply.set_result((table, roles))
         except Exception as error:  # a bad reply fails in the client in any number of ways
             reply.set_exception(error)

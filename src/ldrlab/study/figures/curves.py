@@ -43,8 +43,10 @@ def _curves(
     for axes, (name, rule) in zip(sheet.axes, panels, strict=True):
         rows = [row for row in groups.get(name, []) if row["classifier"] in (rule, *lines)]
         rows = [row for row in rows if row["method"] in styles]
-        for (method, classifier), own in grouped(rows, "method", "classifier").items():
-            best = {place(row): row for row in sorted(own, key=lambda row: -float(row["epmc"]))}
+        for (method, classifier), of_method in grouped(rows, "method", "classifier").items():
+            best = {
+                place(row): row for row in sorted(of_method, key=lambda row: -float(row["epmc"]))
+            }
             x, style = sorted(best), lines.get(classifier) or styles[method]
             y, se = (np.array(column(map(best.__getitem__, x), key)) for key in ("epmc", "se"))
             axes.errorbar(x, y, 2 * se, markersize=3.5, elinewidth=0.6, **style)
@@ -101,15 +103,15 @@ def size_figure(
     levels = {"Bayes error": (bpmc, BAYES_LINE), f"Target of {target}": (target, TARGET_LINE)}
     extra = {name: style for name, (level, style) in levels.items() if level is not None}
     sheet, panels = _curves(groups, lambda row: place_of(row["n"]), design, styles, extra)
-    for axes, own in panels:
+    for axes, shown in panels:
         for name in extra:
             axes.axhline(levels[name][0] or 0, **extra[name])
-        sizes = [*grouped(own, "n")]
+        sizes = [*grouped(shown, "n")]
         sizes = sizes[:: 1 + len(sizes) // 6]
         axes.set(xscale="log", xlabel="Observations per class, n")
         axes.set_xticks([*map(place_of, sizes)], sizes)
         axes.minorticks_off()
-        if target and (first := soonest([*needed(own, target)])) and first["interpolated_n"]:
+        if target and (first := soonest([*needed(shown, target)])) and first["interpolated_n"]:
             name = (
                 first["classifier"]
                 if first["classifier"] in design.baselines

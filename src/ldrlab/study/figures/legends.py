@@ -18,8 +18,8 @@ def leading_methods(methods: tuple[str, ...], epmc: list[Row]) -> tuple[str, ...
     gaps: dict[str, list[float]] = {}
     for rows in grouped(epmc, "population", "n").values():
         least = min(column(rows, "epmc"))
-        for method, own in grouped(rows, "method").items():
-            gaps.setdefault(method, []).append(min(column(own, "epmc")) - least)
+        for method, of_method in grouped(rows, "method").items():
+            gaps.setdefault(method, []).append(min(column(of_method, "epmc")) - least)
     leading = sorted(methods, key=lambda method: fmean(gaps.get(method, [1])))[:MOST_METHODS]
     return tuple(method for method in methods if method in leading)
 

@@ -17,20 +17,22 @@ BEHIND = UNDECIDED | {"mfc": "white"}
 
 def rank_figure(every: list[Ranking], design: Design, failures: Styles) -> Sheet:
     every = every[:MOST_PANELS]
-    shown = [[*own.mean_ranks][:MOST_LINES] for own in every]
-    names = [[shortened(c.text(design), LONGEST_NAME) for c in own] for own in shown]
+    shown = [[*ranking.mean_ranks][:MOST_LINES] for ranking in every]
+    names = [[shortened(c.text(design), LONGEST_NAME) for c in panel] for panel in shown]
     against = design.names.method(design.reference) if design.reference else "the first"
     legend = {f"Not shown to differ from {against}": UNDECIDED}
-    if any(own.differing for own in every):
+    if any(ranking.differing for ranking in every):
         legend[f"Differs from {against}, at {LEVEL:.0%}"] = BEHIND
-    left = 0.25 + CHARACTER * max(len(name) for own in names for name in own)
+    left = 0.25 + CHARACTER * max(len(name) for panel in names for name in panel)
     sheet = Sheet(
         len(every), legend | failures, columns=1, height=0.16 * max(map(len, shown)), left=left
     )
     for axes, ranking, contenders, texts in zip(sheet.axes, every, shown, names, strict=True):
         behind, count = ranking.differing, len(ranking.contenders)
         for style, wanted in ((UNDECIDED, False), (BEHIND, True)):
-            places = [i for i, own in enumerate(contenders) if (own in behind) == wanted]
+            places = [
+                i for i, contender in enumerate(contenders) if (contender in behind) == wanted
+            ]
             axes.plot([ranking.mean_ranks[contenders[i]] for i in places], places, **style)
         some = f" (the first {len(texts)})" if len(texts) < count else ""
         name_rows(axes, texts)

@@ -17,10 +17,10 @@ OTHER: dict[str, Any] = {"color": "0.25", "marker": "o"}
 
 def _entries(rows: list[Row], design: Design) -> dict[str, Row]:
     entries: dict[str, Row] = {}
-    for name, own in grouped(rows, "classifier").items():
-        full = select(own, method=FULL)
+    for name, of_classifier in grouped(rows, "classifier").items():
+        full = select(of_classifier, method=FULL)
         entries |= {name if name in design.baselines else f"{name}, full": row for row in full}
-        if reduced := [row for row in own if row not in full]:
+        if reduced := [row for row in of_classifier if row not in full]:
             best = min(reduced, key=lambda row: float(row["epmc"]))
             entries[f"{name}, {design.names.method(best['method'])}, r = {best['r']}"] = best
     return entries

@@ -29,9 +29,9 @@ def separability_figure(rows: list[Row], styles: Styles, legend: Styles, is_norm
         (full,) = _values(select(rows, method=FULL), measure)
         axes.axhline(full, zorder=1, **FULL_LINE)
         for (method, style), dodge in zip(styles.items(), dodges(len(styles), 0.3), strict=True):
-            own = select(reduced, method=method)
-            x = [r + dodge for r in column(own, "r")]
-            axes.plot(x, _values(own, measure), markersize=3.5, **style)
+            of_method = select(reduced, method=method)
+            x = [r + dodge for r in column(of_method, "r")]
+            axes.plot(x, _values(of_method, measure), markersize=3.5, **style)
         axes.set(title=heading, xlabel="Dimension r", xlim=(0.5, largest + 0.5))
         axes.set_ylim(0, 1.08 * max(full, *_values(reduced, measure), 1e-3))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))

@@ -60,8 +60,8 @@ def error_figure(
     values += [bpmc or 0] if bpmc is not None or not values else []
     margin = max(0.05 * (max(values) - min(values)), 0.005)
     for axes, (n, classifier) in zip(sheet.axes, panels, strict=True):
-        own = [row for row in select(rows, n=n) if row["classifier"] in (classifier, *lines)]
-        _panel(axes, own, styles, lines, dimensions)
+        of_panel = [row for row in select(rows, n=n) if row["classifier"] in (classifier, *lines)]
+        _panel(axes, of_panel, styles, lines, dimensions)
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         if bpmc is not None:
             axes.axhline(bpmc, **BAYES_LINE)

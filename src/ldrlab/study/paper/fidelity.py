@@ -70,15 +70,15 @@ def ranks(
     printed = {row.pop("population"): row for row in published}
     for name, row in printed.items():
         for method, value in row.items():
-            found = ours.get((name, method))
-            start = [1, name, None, method, None, value, found]
+            computed = ours.get((name, method))
+            start = [1, name, None, method, None, value, computed]
             swapped = printed[SWAPPED[name]][method] if name in SWAPPED else None
-            if reason := check.of_parameters(name) if found else NOT_RUN:
+            if reason := check.of_parameters(name) if computed else NOT_RUN:
                 yield [*start, None, NOT_COMPARABLE, reason, None, None]
-            elif found == value:
+            elif computed == value:
                 yield [*start, 0, AGREES, None, EXACT, swapped]
             else:
-                outcome = "agrees" if swapped == found else "still differs"
+                outcome = "agrees" if swapped == computed else "still differs"
                 note = swapped and f"{outcome} if the printed rows 4 and 5 are exchanged"
                 yield [*start, 0, DIFFERS, note, EXACT, swapped]
 

@@ -38,11 +38,11 @@ class Elliptical:
     def _rows(self, population: Population, sizes: Array, seeds: Array) -> Array:
         tails, (means,) = self.tails(*population.shape), population.truth.means
         rows = np.empty((len(seeds), sizes.sum(), means.shape[1]))
-        for own, rng in zip(rows, map(np.random.default_rng, seeds.tolist()), strict=True):
-            own[:] = rng.standard_normal(own.shape) * tails.scales(len(own), rng)[:, None]
+        for sample, rng in zip(rows, map(np.random.default_rng, seeds.tolist()), strict=True):
+            sample[:] = rng.standard_normal(sample.shape) * tails.scales(len(sample), rng)[:, None]
         classes = np.split(rows, sizes.cumsum()[:-1], axis=1)
-        for own, factor in zip(classes, cholesky(population.truth.covariances)[0], strict=True):
-            own[:] = own @ factor.T
+        for members, factor in zip(classes, cholesky(population.truth.covariances)[0], strict=True):
+            members[:] = members @ factor.T
         return rows + means[row_labels(sizes)]
 
     def draw(

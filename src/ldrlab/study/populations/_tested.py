@@ -14,7 +14,7 @@ def tested_errors(
     """`tests` gives each rule's rows, class by class."""
     rule, errors = rule if directions is None else after_projection(rule, directions), []
     for number, classes in enumerate(tests):
-        own = Rule(*(part[number : number + 1] for part in rule))
-        rates = [is_wrong(scores(own, rows)[0], i).mean() for i, rows in enumerate(classes)]
+        its_rule = Rule(*(part[number : number + 1] for part in rule))
+        rates = [is_wrong(scores(its_rule, rows)[0], i).mean() for i, rows in enumerate(classes)]
         errors.append(priors @ rates)
     return np.array(errors)

@@ -56,17 +56,17 @@ class Sampler:
             prefixed(f"sampler {self.file}, class {self.classes[i]!r}"),
             blaming(self.file.resolve()),
         ):
-            found = np.asarray(self._module.sample(rng, i, n, **self._parameters))
-            if found.ndim == 2 and len(found) == n:
-                self.p = self.p or found.shape[1]
-            if found.shape != (n, self.p) or not self.p:
+            drawn = np.asarray(self._module.sample(rng, i, n, **self._parameters))
+            if drawn.ndim == 2 and len(drawn) == n:
+                self.p = self.p or drawn.shape[1]
+            if drawn.shape != (n, self.p) or not self.p:
                 raise InputError(
-                    f"returned the shape {found.shape}; expected (n, p) = ({n}, {self.p or 'p'})"
+                    f"returned the shape {drawn.shape}; expected (n, p) = ({n}, {self.p or 'p'})"
                 )
             if self.p > limits.FEATURES:
                 raise InputError(f"returned {self.p:,} features; the limit is {limits.FEATURES}")
-            if found.dtype.kind not in "biuf":
-                raise InputError(f"returned values of type {found.dtype}; expected real numbers")
-            if not (np.abs(values := found.astype(float)) <= limits.MAGNITUDE).all():
+            if drawn.dtype.kind not in "biuf":
+                raise InputError(f"returned values of type {drawn.dtype}; expected real numbers")
+            if not (np.abs(values := drawn.astype(float)) <= limits.MAGNITUDE).all():
                 raise InputError("returned NaN, or an infinite or enormous value")
             return values

@@ -26,12 +26,12 @@ def _covariances(factors: Array, below: Array, diagonal: Array, is_used: Array) 
     (count, m, rank), p = diagonal.shape, factors.shape[-1]
     places = np.flatnonzero(np.tri(p, rank, -1))
     covariances = np.empty((count, m, p, p))
-    for own in pieces(count, m * p * p):
-        flat = np.zeros((len(below[own]), m, p * rank))
-        flat[..., places], flat[..., : rank * rank : rank + 1] = below[own], diagonal[own]
+    for piece in pieces(count, m * p * p):
+        flat = np.zeros((len(below[piece]), m, p * rank))
+        flat[..., places], flat[..., : rank * rank : rank + 1] = below[piece], diagonal[piece]
         bartlett = flat.reshape(-1, m, p, rank)
         bartlett = bartlett if is_used.all() else bartlett * is_used[:, None]
-        covariances[own] = gram(times_lower(factors, bartlett))
+        covariances[piece] = gram(times_lower(factors, bartlett))
     return covariances
 
 

@@ -36,12 +36,12 @@ def _population_record(facts: PopulationFacts, stored: dict[str, Any]) -> dict[s
 def provenance(
     study: Study, cell_files: list[str], population_files: list[str], fetches: list[str]
 ) -> dict[str, Any]:
-    cells = [(own.settings, own.versions) for own in map(Archive, cell_files)]
+    cells = [(archive.settings, archive.versions) for archive in map(Archive, cell_files)]
     methods = []
     for method in study.methods:
         made = [settings for settings, _ in cells if settings["method"] == method.name]
-        digests = [own["method_digest"] for own in made]
-        parameters = [own.get("method_parameters") for own in made]
+        digests = [settings["method_digest"] for settings in made]
+        parameters = [settings.get("method_parameters") for settings in made]
         methods.append(
             {
                 "method": method.name,
@@ -66,7 +66,7 @@ def provenance(
         **{key: getattr(study, key) for key in OF_CONFIG},
         "teaching": study.teaching and asdict(study.teaching),
     }
-    versions = {name: _agreed(own[name] for _, own in cells) for name in cells[0][1]}
+    versions = {name: _agreed(versions[name] for _, versions in cells) for name in cells[0][1]}
     stored = (Archive(file).settings for file in population_files)
     return {
         "format": FORMAT,

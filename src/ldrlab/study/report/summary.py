@@ -37,12 +37,14 @@ class Standing(NamedTuple):
 
 def standings(best: list[Row]) -> dict[str, dict[str, Standing]]:
     """By population, then by n."""
-    found: dict[str, dict[str, Standing]] = {}
+    by_population: dict[str, dict[str, Standing]] = {}
     for (population, n), rows in grouped(best, "population", "n").items():
         rival = min(select(rows, method=FULL), key=lambda row: float(row["epmc"]), default=None)
         winner = next(iter(select(rows, standing="best")), None)
-        found.setdefault(population, {})[n] = Standing(winner, select(rows, standing="tied"), rival)
-    return found
+        by_population.setdefault(population, {})[n] = Standing(
+            winner, select(rows, standing="tied"), rival
+        )
+    return by_population
 
 
 def cell_name(row: Row, design: Design) -> str:
@@ -62,11 +64,11 @@ def _error(row: Row) -> str:
 def unbeaten_lines(best: list[Row], design: Design) -> list[str]:
     lines = [
         f"{design.names.population(population)}, n = {n}: no reduction "
-        f"{'' if own.rival_wins else 'clearly '}beats {cell_name(own.rival, design)} "
-        f"{_error(own.rival)}."
+        f"{'' if standing.rival_wins else 'clearly '}beats {cell_name(standing.rival, design)} "
+        f"{_error(standing.rival)}."
         for population, by_size in standings(best).items()
-        for n, own in by_size.items()
-        if own.rival and not own.reduction_wins
+        for n, standing in by_size.items()
+        if standing.rival and not standing.reduction_wins
     ]
     more = [f"So too in {len(lines) - MOST_POPULATIONS} more settings; see the report."]
     return lines[:MOST_POPULATIONS] + more * (len(lines) > MOST_POPULATIONS)
@@ -75,9 +77,9 @@ def unbeaten_lines(best: list[Row], design: Design) -> list[str]:
 def best_lines(best: list[Row], design: Design) -> list[str]:
     winners = {
         design.names.population(population): [
-            f"n = {n}: {cell_name(own.best, design)} {_error(own.best)}"
-            for n, own in by_size.items()
-            if own.best
+            f"n = {n}: {cell_name(standing.best, design)} {_error(standing.best)}"
+            for n, standing in by_size.items()
+            if standing.best
         ]
         for population, by_size in standings(best).items()
     }
@@ -113,13 +115,14 @@ def target_lines(tables: dict[str, list[Row]], design: Design) -> list[str]:
 
 def rank_lines(headline: list[Row], design: Design) -> list[str]:
     lines = []
-    for own in rankings(headline, design.reference, design.baselines):
-        first, rank = next(iter(own.mean_ranks.items()))
-        absences = own.absences(design)
+    for ranking in rankings(headline, design.reference, design.baselines):
+        first, rank = next(iter(ranking.mean_ranks.items()))
+        absences = ranking.absences(design)
         more = ["The rank table has the others."] * (len(absences) > MOST_POPULATIONS)
         start = (
-            f"n = {own.n}: with hindsight, the first over {counted(len(own.units), 'population')} "
-            f"is {first.text(design)} (mean rank {rank:.1f} of {len(own.contenders)})."
+            f"n = {ranking.n}: with hindsight, the first over "
+            f"{counted(len(ranking.units), 'population')} is {first.text(design)} "
+            f"(mean rank {rank:.1f} of {len(ranking.contenders)})."
         )
-        lines.append(" ".join([start, own.verdict, *absences[:MOST_POPULATIONS], *more]))
+        lines.append(" ".join([start, ranking.verdict, *absences[:MOST_POPULATIONS], *more]))
     return lines

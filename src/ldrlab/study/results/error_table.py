@@ -28,8 +28,8 @@ class Contender(NamedTuple):
 
     def words(self, design: Design) -> Words:
         """Under `headings`."""
-        own = design.names.method(self.method), self.r
-        return (*own, self.classifier) if design.has_rivals else own
+        words = design.names.method(self.method), self.r
+        return (*words, self.classifier) if design.has_rivals else words
 
     def text(self, design: Design) -> str:
         if self.classifier in design.baselines:
@@ -74,9 +74,9 @@ def in_order(contenders: Iterable[Contender], design: Design) -> list[Contender]
     """That of the config, with the criteria after a method's fixed r."""
     classifiers, methods = (*design.classifiers, *design.baselines), (FULL, *design.methods)
 
-    def place(own: Contender) -> tuple[float, ...]:
-        r = int(own.r) if own.r.isdecimal() else math.inf
-        return classifiers.index(own.classifier), methods.index(own.method), r
+    def place(contender: Contender) -> tuple[float, ...]:
+        r = int(contender.r) if contender.r.isdecimal() else math.inf
+        return classifiers.index(contender.classifier), methods.index(contender.method), r
 
     return sorted(dict.fromkeys(contenders), key=place)
 
@@ -134,7 +134,10 @@ def write_error_table(
     def place(entry: Entry) -> Place:
         return entry.contender.words(design), entry.population, entry.n
 
-    texts = {place(own): text(own) for own in values}
-    reasons = {place(own): reason for own, reason in skipped.items()}
-    rows = (own.words(design) for own in in_order((own.contender for own in values), design))
+    texts = {place(entry): text(entry) for entry in values}
+    reasons = {place(entry): reason for entry, reason in skipped.items()}
+    rows = (
+        contender.words(design)
+        for contender in in_order((entry.contender for entry in values), design)
+    )
     write_by_setting(files, caption, headings(design), rows, texts, design, reasons)

@@ -32,7 +32,7 @@ def headline_standings(headline: list[Row], paired: list[Row]) -> list[Row]:
         rows = sorted(rows, key=lambda row: round(float(row["epmc"]) / ROUNDING))
         best = next((row for row in rows if row["method"] != FULL), rows[0])
         for row in rows:
-            cell, leader = (tuple(own[key] for key in CELL) for own in (row, best))
+            cell, leader = (tuple(side[key] for key in CELL) for side in (row, best))
             gap = Difference(0, 0) if row is best else gaps[cell, leader]
             standing = "baseline" if row["method"] == FULL else "best" if row is best else "tied"
             if standing != "tied" or not gap.is_clear:

@@ -35,7 +35,7 @@ class Pair(NamedTuple):
 
 
 def _ranked(errors: Array) -> Array:
-    return np.array([rank_tests.ranks(own, ROUNDING) for own in errors])
+    return np.array([rank_tests.ranks(of_unit, ROUNDING) for of_unit in errors])
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Ranking:
         by_file: dict[str, list[Array]] = {}
         for population, errors in self.errors.items():
             by_file.setdefault(population.partition("+")[0], []).append(errors)
-        return np.array([np.mean(own, axis=0) for own in by_file.values()])
+        return np.array([np.mean(points, axis=0) for points in by_file.values()])
 
     @cached_property
     def friedman_p(self) -> float | None:
@@ -92,20 +92,20 @@ class Ranking:
         leading = [*self.mean_ranks][:MOST_TESTED]
         pairs = self._planned if self.reference else list(combinations(leading, 2))
         gaps = np.array([columns[b] - columns[a] for a, b in pairs])
-        p_values = np.array([rank_tests.wilcoxon(own, ROUNDING) for own in gaps])
+        p_values = np.array([rank_tests.wilcoxon(gap, ROUNDING) for gap in gaps])
         adjusted = rank_tests.holm(p_values, self.family)
         parts = (gaps > ROUNDING).sum(axis=1), (gaps < -ROUNDING).sum(axis=1), p_values, adjusted
         # Planned tests need no test of all the methods before them.
         differs = np.maximum(adjusted, 0 if self.reference else self.friedman_p) < LEVEL
-        rest = zip(*(own.tolist() for own in (*parts, differs)), strict=True)
-        return [Pair(*pair, *own) for pair, own in zip(pairs, rest, strict=True)]
+        rest = zip(*(part.tolist() for part in (*parts, differs)), strict=True)
+        return [Pair(*pair, *test) for pair, test in zip(pairs, rest, strict=True)]
 
     @property
     def differing(self) -> set[Contender]:
         """Those that the tests tell from the reference, or else from the first-ranked."""
         if self.reference:
-            sides = (own for pair in self.pairs if pair.differs for own in pair[:2])
-            return {own for own in sides if not self.is_reference(own)}
+            sides = (contender for pair in self.pairs if pair.differs for contender in pair[:2])
+            return {contender for contender in sides if not self.is_reference(contender)}
         first = next(iter(self.mean_ranks))
         return {pair.behind for pair in self.pairs if pair.ahead == first and pair.differs}
 
@@ -131,12 +131,13 @@ class Ranking:
     def absences(self, design: Design) -> list[str]:
         """A sentence for each that is not ranked."""
         lacking = [
-            f"{own.text(design)} has no result for {design.names.population(name)} at n = {self.n}"
-            for own, name in self.left_out.items()
+            f"{contender.text(design)} has no result for {design.names.population(name)} "
+            f"at n = {self.n}"
+            for contender, name in self.left_out.items()
         ]
         unchosen = [
-            f"No criterion chose r for {design.names.method(own)}"
-            for own in design.unchosen_methods
+            f"No criterion chose r for {design.names.method(method)}"
+            for method in design.unchosen_methods
         ]
         return [f"{reason}, so it is not ranked." for reason in lacking + unchosen]
 
@@ -155,16 +156,24 @@ def rankings(
     """From the headline rows; for each n that several populations have."""
     for n, rows in grouped(results, "n").items():
         errors = {
-            population: {Contender.of(row): float(row["epmc"]) for row in own}
-            for population, own in grouped(rows, "population").items()
+            population: {Contender.of(row): float(row["epmc"]) for row in of_population}
+            for population, of_population in grouped(rows, "population").items()
         }
         every = dict.fromkeys(map(Contender.of, rows))
-        shared = [own for own in every if all(own in found for found in errors.values())]
+        shared = [
+            contender
+            for contender in every
+            if all(contender in by_contender for by_contender in errors.values())
+        ]
         if len(errors) > 1 and shared:
             arrays = {
-                name: np.array([found[own] for own in shared]) for name, found in errors.items()
+                name: np.array([by_contender[contender] for contender in shared])
+                for name, by_contender in errors.items()
             }
             lacking = {
-                own: name for name in reversed(errors) for own in every if own not in errors[name]
+                contender: name
+                for name in reversed(errors)
+                for contender in every
+                if contender not in errors[name]
             }
             yield Ranking(n, shared, arrays, lacking, reference, baselines)

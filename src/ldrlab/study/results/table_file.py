@@ -11,7 +11,9 @@ def write_table(
 ) -> None:
     """The last `late` columns go after those, so that every released column keeps its place."""
     cut = len(columns) - late
-    factors = list(dict.fromkeys(name for own in names.factors.values() for name, _ in own))
+    factors = list(
+        dict.fromkeys(name for point_factors in names.factors.values() for name, _ in point_factors)
+    )
     factors = factors if "population" in columns else []
     labelled = {"population": names.population} if names.populations else {}
     labelled |= dict.fromkeys(["method", "other_method"] if names.methods else [], names.method)

@@ -72,8 +72,8 @@ def _populations(node: Node) -> dict[str, str | None]:
         item.fields(["name"], ["label"]) if isinstance(item.value, dict) else {"name": item}
         for item in node.items(limits.POPULATIONS)
     ]
-    names = node.distinct([_population_name(own["name"]) for own in entries])
-    labels = [read_label(own["label"]) if "label" in own else None for own in entries]
+    names = node.distinct([_population_name(fields["name"]) for fields in entries])
+    labels = [read_label(fields["label"]) if "label" in fields else None for fields in entries]
     return dict(zip(names, labels, strict=True))
 
 
@@ -101,8 +101,10 @@ def _sample_sizes(node: Node) -> tuple[Size, ...]:
         )
         if is_list and len(sizes[-1]) < 2:
             item.fail("a list needs a size for each of at least two classes")
-    sizes.sort(key=lambda own: (len(own), sum(own), own))
-    return tuple(node.distinct(["+".join(map(str, own)) if own[1:] else own[0] for own in sizes]))
+    sizes.sort(key=lambda size: (len(size), sum(size), size))
+    return tuple(
+        node.distinct(["+".join(map(str, size)) if size[1:] else size[0] for size in sizes])
+    )
 
 
 def _share(node: Node) -> float | None:
@@ -117,7 +119,9 @@ def _share(node: Node) -> float | None:
 def _criteria(node: Node, methods: list[Setting]) -> tuple[str, ...]:
     items = [] if node.value == [] else node.items()
     for item in items:
-        if not any(suits(item.choice(*CRITERIA.built_in), own.method.name) for own in methods):
+        if not any(
+            suits(item.choice(*CRITERIA.built_in), setting.method.name) for setting in methods
+        ):
             item.fail(f"none of the methods can use {item.value!r}: {who_may_use(item.value)}")
     return tuple(node.distinct([item.value for item in items]))
 
@@ -134,9 +138,13 @@ def _reference(node: Node, methods: list[Setting], baselines: list[str]) -> str 
     if node.scalar() is None:
         return None
     word, others = node.text(), [FULL, *(Path(entry).stem for entry in baselines)]
-    if word in (names := [*(own.name for own in methods), *others]):
+    if word in (names := [*(setting.name for setting in methods), *others]):
         return word
-    meant = [own.name for own in methods if word in (own.entry, Path(own.entry).stem, own.label)]
+    meant = [
+        setting.name
+        for setting in methods
+        if word in (setting.entry, Path(setting.entry).stem, setting.label)
+    ]
     if len(meant) != 1:
         problem = "has several settings" if meant else "is none of the study's methods"
         node.fail(f"{word!r} {problem}; {suggestion(word, meant or names)}")
@@ -151,8 +159,8 @@ def _teaching(fields: dict[str, Node]) -> Teaching:
     def matrices(node: Node) -> tuple[Matrix, ...]:
         if len(items := node.items()) != len(means):
             node.fail(f"has {len(items)} matrices, but there are {len(means)} means")
-        found = [read_covariance(item, 2, f"class {i}") for i, item in enumerate(items, 1)]
-        return tuple(tuple(map(tuple, matrix.tolist())) for matrix in found)
+        covariances = [read_covariance(item, 2, f"class {i}") for i, item in enumerate(items, 1)]
+        return tuple(tuple(map(tuple, matrix.tolist())) for matrix in covariances)
 
     wide, tight = matrices(fields["wide_covariances"]), matrices(fields["tight_covariances"])
     separations = tuple(fields["separations"].numbers(8))
@@ -179,7 +187,7 @@ def _layer(key: str, value: object) -> Node:
 
 def read_config(files: Sequence[Path], overrides: Mapping[str, object]) -> Config:
     """An override that is a Node names its own source; any other is from the command line."""
-    layers = [*map(read_yaml, files), *(_layer(*own) for own in overrides.items())]
+    layers = [*map(read_yaml, files), *(_layer(*override) for override in overrides.items())]
     sources = [layer.file for layer in layers]
     fields = Node(DEFAULTS, sources[0]).entries()
     teaching: dict[str, Node] = {}  # a mapping, so its keys merge

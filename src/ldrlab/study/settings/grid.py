@@ -50,7 +50,7 @@ def grid(study: Study, methods: Mapping[str, Method]) -> Iterator[tuple[CellKey,
     """Every cell, in the tables' order, with the reason if it is skipped."""
     for facts, n in product(study.populations, study.sample_sizes):
         reductions = [(FULL, facts.p), *product(methods, study.dimensions)]
-        keys = [(*own, name) for name in study.classifier_names for own in reductions]
+        keys = [(*reduction, name) for name in study.classifier_names for reduction in reductions]
         for key in [*keys, *((FULL, facts.p, name) for name in study.baseline_names)]:
             cell = CellKey(facts.population, n, *key)
             yield cell, _obstacle(study, facts, cell, methods.get(cell.method))

@@ -62,9 +62,9 @@ def _populations(name: str, root: Node, config: Config) -> Iterator[PopulationFa
     """The population, or each point of its sweep."""
     for factors in read_sweep(root) or [()]:
         values = {key: int(value) if value.is_integer() else value for key, value in factors}
-        if len(own := setting_name(name, values)) > LONGEST_NAME:
+        if len(point_name := setting_name(name, values)) > LONGEST_NAME:
             root.fail(f"its name, with a point's values, goes past {LONGEST_NAME} characters")
-        facts = _population(own, at_point(root, factors), config)
+        facts = _population(point_name, at_point(root, factors), config)
         yield replace(facts, point=Point(name, factors)) if factors else facts
 
 
@@ -139,9 +139,9 @@ def _names(config: Config, read: Labelled, populations: Sequence[PopulationFacts
     if len(set(shown := [label or name for name, label in labels.items()])) < len(shown):
         raise InputError(f"populations: two have the label {max(shown, key=shown.count)!r}")
     return Names(
-        methods={own.name: own.label for own in config.methods if own.label},
+        methods={setting.name: setting.label for setting in config.methods if setting.label},
         populations={name: label for name, label in labels.items() if label},
-        factors={own.population: own.point.factors for own in populations if own.point},
+        factors={facts.population: facts.point.factors for facts in populations if facts.point},
         factor_labels={name: factor_labels(root) for name, (root, _) in read.items()},
     )
 
@@ -156,7 +156,7 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
     config = read_config(files, overrides)
     read = {name: read_labelled(paths.population_file(name)) for name in config.populations}
     populations = tuple(
-        own for name, (root, _) in read.items() for own in _populations(name, root, config)
+        facts for name, (root, _) in read.items() for facts in _populations(name, root, config)
     )
     loaded = {setting.name: setting.method for setting in config.methods}
     tuned = tuple(name for name, method in loaded.items() if isinstance(method, TunedMethod))
@@ -199,7 +199,12 @@ def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
         choices=tuple(key for key, why in picks if not why),
         skipped_choices=tuple((key, why) for key, why in picks if why),
     )
-    sources = [*files, *(own.file for own in overrides.values() if isinstance(own, Node))]
-    with prefixed(next((own for own in reversed(sources) if own != "--config"), "--config")):
+    sources = [
+        *files,
+        *(override.file for override in overrides.values() if isinstance(override, Node)),
+    ]
+    with prefixed(
+        next((source for source in reversed(sources) if source != "--config"), "--config")
+    ):
         _check_size(study, loaded)
     return study

@@ -65,7 +65,7 @@ def _grid(node: Node) -> list[Setting]:
     for values in product(*grid.values()):
         parameters = dict(zip(grid, values, strict=True))
         if (
-            count := prod(len(own) for own in values if isinstance(own, tuple))
+            count := prod(len(value) for value in values if isinstance(value, tuple))
         ) > limits.TUNED_VALUES:
             node.fail(f"tunes over {count:,} combinations; the limit is {limits.TUNED_VALUES}")
         if len(name := setting_name(stem, parameters)) > LONGEST_NAME:
@@ -84,6 +84,8 @@ def read_methods(node: Node) -> list[Setting]:
     for item in node.items(limits.METHODS):
         if len(settings := settings + _grid(item)) > limits.METHODS:
             node.fail(f"has over {limits.METHODS} settings; the limit is {limits.METHODS}")
-    node.distinct([own.name for own in settings])
-    node.distinct([FULL, *(own.label or plain_method_name(own.name) for own in settings)])
+    node.distinct([setting.name for setting in settings])
+    node.distinct(
+        [FULL, *(setting.label or plain_method_name(setting.name) for setting in settings)]
+    )
     return settings

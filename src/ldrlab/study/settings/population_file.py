@@ -51,7 +51,9 @@ class Dataset:
     @property
     def coded_names(self) -> list[str]:
         """A category's first level is the reference, and each other one is a column of 0 and 1."""
-        coded = {name: [f"{name}={x}" for x in own[1:]] for name, own in self.categories.items()}
+        coded = {
+            name: [f"{name}={x}" for x in levels[1:]] for name, levels in self.categories.items()
+        }
         return [column for name in self.features for column in coded.get(name, [name])]
 
 

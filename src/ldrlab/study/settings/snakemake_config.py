@@ -36,7 +36,7 @@ def trace(
         parsed = yaml.safe_load(path.read_bytes())
         if same := [key for key in parsed or () if key in config and parsed[key] == config[key]]:
             as_written = read_yaml(path.relative_to(Path.cwd()) if _is_near(path) else path)
-            nodes |= {key: own for key, own in as_written.entries().items() if key in same}
+            nodes |= {key: node for key, node in as_written.entries().items() if key in same}
         if path in (Path(file).resolve() for file in command_files):
             of_command |= {*same}
     for key, value in command_values.items():

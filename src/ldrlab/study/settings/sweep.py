@@ -21,7 +21,9 @@ def _factor(node: Node) -> dict[str, Node]:
 def factor_labels(root: Node) -> dict[str, str]:
     sweep = root.entries().get("sweep")
     factors = {name: _factor(node) for name, node in sweep.entries().items()} if sweep else {}
-    return {name: read_label(own["label"]) for name, own in factors.items() if "label" in own}
+    return {
+        name: read_label(fields["label"]) for name, fields in factors.items() if "label" in fields
+    }
 
 
 def read_sweep(root: Node) -> list[Factors]:
@@ -51,8 +53,8 @@ def _replaced(value: Any, name: str, number: float) -> Any:
         return {key: _replaced(item, name, number) for key, item in value.items()}
     if isinstance(value, list):
         return [_replaced(item, name, number) for item in value]
-    found = "$" in value and re.fullmatch(USE + name, value)
-    return repr(number * (-1 if found[1] else float(found[2] or 1))) if found else value
+    use = "$" in value and re.fullmatch(USE + name, value)
+    return repr(number * (-1 if use[1] else float(use[2] or 1))) if use else value
 
 
 def at_point(root: Node, factors: Factors) -> Node:

@@ -24,11 +24,13 @@ def _errors(
     """Where the pick is 0, the rule takes one direction, as the estimators do."""
     used, errors = np.maximum(chosen, 1), np.empty(len(chosen))
     for r in np.unique(used).tolist():
-        own = np.flatnonzero(used == r)
+        at_r = np.flatnonzero(used == r)
         # The whole block is scored, so that a sample's error is the one that its cell gives it.
         directions = np.tile(np.eye(simulation.population.p, r), (len(block.singular), 1, 1))
-        directions[samples[own]] = problem.directions(own, r)
-        errors[own] = simulation.errors(block, problem.classifier.fit, directions)[0][samples[own]]
+        directions[samples[at_r]] = problem.directions(at_r, r)
+        errors[at_r] = simulation.errors(block, problem.classifier.fit, directions)[0][
+            samples[at_r]
+        ]
     return errors
 
 
@@ -64,12 +66,12 @@ def _block_results(
         moments = some(block.draws.moments, samples)
         shared = Problem(method, moments, rows, keys[0].largest, seed, keys[0].wanted)
         shared.fitted.update((r, directions[samples]) for r, directions in fitted.items())
-        found = [
+        outcomes = [
             (chosen, _errors(simulation, block, samples, problem, chosen))
             for problem, chosen in _picks(shared, keys)
         ]
-        for own, (chosen, errors) in zip(results.values(), found, strict=True):
-            own["r"][samples], own["error"][samples] = chosen, errors
+        for result, (chosen, errors) in zip(results.values(), outcomes, strict=True):
+            result["r"][samples], result["error"][samples] = chosen, errors
 
     failures.attempt(work, block.number, count)
     return results
@@ -91,9 +93,11 @@ def choices(
         name = f"directions/{block.number}"
         fitted = {r: archive[name] for r, archive in sound.items() if name in archive}
         going = [key for key in keys if not results[key].is_precise]
-        for key, own in _block_results(simulation, block, method, going, fitted, failures).items():
-            results[key].add(own)
-        if all(own.is_precise for own in results.values()):
+        for key, arrays in _block_results(
+            simulation, block, method, going, fitted, failures
+        ).items():
+            results[key].add(arrays)
+        if all(result.is_precise for result in results.values()):
             break
     for key in keys:
         arrays = results[key].joined()

@@ -97,8 +97,8 @@ class Simulation:
     def in_pieces(self, block: Block, samples: Array) -> Iterator[tuple[Array, Moments, Array]]:
         """Some of these samples at a time, with their moments and rows."""
         moments, rows = block.draws.moments, partial(self.training_rows, block)
-        for own, its_rows in rows_in_pieces(rows, samples, moments):
-            yield own, some(moments, own), its_rows
+        for piece, its_rows in rows_in_pieces(rows, samples, moments):
+            yield piece, some(moments, piece), its_rows
 
     def reduce(
         self, block: Block, method: Method, r: int | None, failures: Failures
@@ -107,22 +107,22 @@ class Simulation:
         moments = block.draws.moments
         count, m, p = moments.means.shape
         k = r if r and method.each_r else method.largest_r(m, p)
-        found: list[tuple[Array, tuple[Array, Array]]] = []
+        pieces: list[tuple[Array, tuple[Array, Array]]] = []
 
         def work(samples: Array) -> None:
             if method.needs_rows:
-                for own, its_moments, rows in self.in_pieces(block, samples):
-                    found.append((own, method.reduce(its_moments, r, rows)))
+                for piece, its_moments, rows in self.in_pieces(block, samples):
+                    pieces.append((piece, method.reduce(its_moments, r, rows)))
             else:
                 its_moments = moments if len(samples) == count else some(moments, samples)
-                found.append((samples, method.reduce(its_moments, r)))
+                pieces.append((samples, method.reduce(its_moments, r)))
 
         failures.attempt(work, block.number, count)
-        if found and len(found[0][0]) == count:
-            return found[0][1]  # as nearly always, which spares a copy
+        if pieces and len(pieces[0][0]) == count:
+            return pieces[0][1]  # as nearly always, which spares a copy
         directions, spectrum = np.tile(np.eye(p, k), (count, 1, 1)), np.zeros((count, k))
-        for own, result in found:
-            directions[own], spectrum[own] = result
+        for piece, result in pieces:
+            directions[piece], spectrum[piece] = result
         return directions, spectrum
 
     def rule_errors(self, block: Block, rule: Rule, directions: Array | None) -> Array:

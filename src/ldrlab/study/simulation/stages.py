@@ -83,8 +83,8 @@ def directions(simulation: Simulation, stored: Archive, method: Method, r: int |
     origin = first = second = np.zeros(1)
     size, is_large, failures = 0, simulation.population.p > LARGE, simulation.new_failures()
     for block in blocks(simulation, stored):
-        found, spectrum = simulation.reduce(block, method, r, failures)
-        parts = {"directions": np.ascontiguousarray(found[..., : r or STORED_DIMENSIONS])}
+        reduction, spectrum = simulation.reduce(block, method, r, failures)
+        parts = {"directions": np.ascontiguousarray(reduction[..., : r or STORED_DIMENSIONS])}
         if is_large and not len(uneven_samples(block.draws.moments)):
             reduced = project(block.draws.moments, parts["directions"])
             parts |= zip(REDUCED, (*reduced[:2], block.draws.splits, block.singular), strict=True)
@@ -122,7 +122,8 @@ class Results:
 
     def joined(self) -> dict[str, Array]:
         return {
-            name: np.concatenate([own[name] for own in self._blocks]) for name in self._blocks[0]
+            name: np.concatenate([block[name] for block in self._blocks])
+            for name in self._blocks[0]
         }
 
 
@@ -183,9 +184,9 @@ def _tuned_block(
     )
 
     def work(samples: Array) -> None:
-        for own, moments, rows in simulation.in_pieces(block, samples):
-            (leading[own],), picked = method.tune(moments, [r], rows)
-            picks[own] = picked[:, 0]
+        for piece, moments, rows in simulation.in_pieces(block, samples):
+            (leading[piece],), picked = method.tune(moments, [r], rows)
+            picks[piece] = picked[:, 0]
 
     failures.attempt(work, block.number, count)
     error, singular = simulation.errors(block, method.fit, leading)

@@ -29,18 +29,22 @@ def _write_typeset(
 ) -> None:
     contenders = {key: Contender(key.method, key.criterion, key.classifier) for key, _ in shares}
     picks = {
-        own: sorted({r for k, r in shares if contenders[k] == own})
-        for own in {*contenders.values()}
+        contender: sorted({r for k, r in shares if contenders[k] == contender})
+        for contender in {*contenders.values()}
     }
     texts = {
-        ((*own.words(design), str(r)), key.population, str(key.n)): f"{shares.get((key, r), 0):.1%}"
-        for key, own in contenders.items()
-        for r in picks[own]
+        (
+            (*contender.words(design), str(r)),
+            key.population,
+            str(key.n),
+        ): f"{shares.get((key, r), 0):.1%}"
+        for key, contender in contenders.items()
+        for r in picks[contender]
     }
     rows = (
-        (*own.words(design), str(r))
-        for own in in_order(contenders.values(), design)
-        for r in picks[own]
+        (*contender.words(design), str(r))
+        for contender in in_order(contenders.values(), design)
+        for r in picks[contender]
     )
     header = ["Method", "Criterion", *headings(design)[2:], "r"]
     write_by_setting(files, caption, header, rows, texts, design)

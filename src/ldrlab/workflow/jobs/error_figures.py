@@ -30,20 +30,20 @@ def draw(
     target_error: float | None,
 ) -> None:
     errors, measures = read_csv(epmc), select(read_csv(separability), method=FULL)
-    normal = {own.population for own in facts if own.evaluation == "normal"}
+    normal = {population.population for population in facts if population.evaluation == "normal"}
     bayes = {
         row["population"]: float(row["bpmc"]) for row in measures if row["population"] in normal
     }
     styles = method_styles(leading_methods(design.methods, errors))
     sheets = (
         error_figure(
-            own,
-            select(errors, population=own.population),
-            bayes.get(own.population),
+            population,
+            select(errors, population=population.population),
+            bayes.get(population.population),
             design,
             styles,
         )
-        for own in facts
+        for population in facts
     )
     save_all(sheets, figures)
     if rivals:
@@ -54,11 +54,11 @@ def draw(
         rank_figure(every, design, failure_note(headline)).save(ranks)
 
     points: dict[str, dict[str, Point]] = {}
-    for own in facts:
-        if own.point:
-            points.setdefault(own.point.population, {})[own.population] = own.point
+    for swept in facts:
+        if swept.point:
+            points.setdefault(swept.point.population, {})[swept.population] = swept.point
     save_all(
-        (sweep_figure(own, headline, bayes, design, styles) for own in points.values()), sweeps
+        (sweep_figure(sweep, headline, bayes, design, styles) for sweep in points.values()), sweeps
     )
     sheets = (
         size_figure(select(errors, population=name), bayes.get(name), target_error, design, styles)

@@ -42,7 +42,7 @@ def _write(
     *first, last = CellKey._fields
     cut = len(columns)
     lines = ([*key[:4], *row[:cut], key[4], *row[cut:]] for key, row in rows)
-    late = len([own for own in after if own != "picked"])
+    late = len([column for column in after if column != "picked"])
     write_table(path, [*first, *columns, last, *after], lines, names, late)
 
 
@@ -118,7 +118,7 @@ def write(
         for key in every:
             values[Entry.of(key)] = mean_and_se(errors.of(key))
             counts[Entry.of(key)] = failed_count(errors.of(key))
-            failed += [(key, [*own]) for own in errors.failures(key).items()]
+            failed += [(key, [*failure]) for failure in errors.failures(key).items()]
         for cell in fixed:
             rest = evaluation[cell.population], counts[Entry.of(cell)]
             means.append((cell, [*_summary(errors, cell), *rest]))

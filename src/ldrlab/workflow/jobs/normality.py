@@ -28,9 +28,9 @@ def write(
     lines = []
     for population in map(load_population, populations):
         counts = np.array([*map(len, population.members)])
-        (own,) = (f for f in facts if f.population == population.name)
+        (its_facts,) = (f for f in facts if f.population == population.name)
         largest = max(class_sizes(n, len(counts)).min() for n in sample_sizes)
-        n = int(min(largest, *(own.trainable or counts - 1), 2000))
+        n = int(min(largest, *(its_facts.trainable or counts - 1), 2000))
         if n < 2:
             continue
         fit = (quadratic if n > len(population.features) else shrunk_quadratic).fit

@@ -19,18 +19,23 @@ ALL_PAIRS = "the first-ranked, which is picked with hindsight", "all pairs"
 
 def _write_typeset(files: list[str], every: list[Ranking], design: Design) -> None:
     notes, texts = Notes(), []
-    for own in every:
-        differing = own.differing
+    for ranking in every:
+        differing = ranking.differing
         texts.append(
-            {c: f"{rank:.2f}{'†' * (c in differing)}" for c, rank in own.mean_ranks.items()}
+            {c: f"{rank:.2f}{'†' * (c in differing)}" for c, rank in ranking.mean_ranks.items()}
         )
-        for contender, name in own.left_out.items():
+        for contender, name in ranking.left_out.items():
             texts[-1][contender] = notes.mark(
                 f"it has no result for {design.names.population(name)}"
             )
     rows = [
-        [*c.words(design), *(own.get(c) or notes.mark(NO_RESULT) for own in texts)]
-        for c in in_order((contender for own in texts for contender in own), design)
+        [
+            *c.words(design),
+            *(by_contender.get(c) or notes.mark(NO_RESULT) for by_contender in texts),
+        ]
+        for c in in_order(
+            (contender for by_contender in texts for contender in by_contender), design
+        )
     ]
     header = [
         *headings(design),
@@ -41,7 +46,7 @@ def _write_typeset(files: list[str], every: list[Ranking], design: Design) -> No
     )
     sentences = [
         CAPTION.format(*against),
-        *dict.fromkeys(own.why_untestable for own in every if own.why_untestable),
+        *dict.fromkeys(ranking.why_untestable for ranking in every if ranking.why_untestable),
         *(f"No criterion chose r for {design.names.method(x)}." for x in design.unchosen_methods),
     ]
     write_typeset(files, " ".join(sentences) + notes.text, header, rows, len(headings(design)))
@@ -62,9 +67,9 @@ def write(
         mean_ranks,
         ["method", "r", "classifier", "n", "mean_rank", "populations", "friedman_p"],
         (
-            [*contender, own.n, rank, len(own.units), own.friedman_p]
-            for own in every
-            for contender, rank in own.mean_ranks.items()
+            [*contender, ranking.n, rank, len(ranking.units), ranking.friedman_p]
+            for ranking in every
+            for contender, rank in ranking.mean_ranks.items()
         ),
         design.names,
     )
@@ -74,7 +79,11 @@ def write(
     write_table(
         rank_tests,
         ["n", *contenders, *Pair._fields[2:]],
-        ([own.n, *pair.ahead, *pair.behind, *pair[2:]] for own in every for pair in own.pairs),
+        (
+            [ranking.n, *pair.ahead, *pair.behind, *pair[2:]]
+            for ranking in every
+            for pair in ranking.pairs
+        ),
         design.names,
     )
     _write_typeset(rank_table, every, design)

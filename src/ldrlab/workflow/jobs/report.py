@@ -50,7 +50,10 @@ def write(
         study.names,
         study=study,
         tables=rows,
-        populations={own.name: own for own in map(load_population, populations)},
+        populations={
+            loaded_population.name: loaded_population
+            for loaded_population in map(load_population, populations)
+        },
         ranks=rank_lines(headline, study.design),
         results=Results(str(folder)),
         paper=scorecard.scorecard(rows, study.names, study.population_names),

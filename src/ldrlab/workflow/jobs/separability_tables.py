@@ -53,8 +53,8 @@ def write(
                 measures.append([*key, *[None] * len(MEASURES), reduced])
                 areas += [[*key, None, reduced]] if has_curve else []
                 continue
-            found = measure(reduced)
-            measures.append([*key, *(getattr(found, name) for name in MEASURES), None])
+            measured = measure(reduced)
+            measures.append([*key, *(getattr(measured, name) for name in MEASURES), None])
             if has_curve:
                 area, points = score_curve(reduced)
                 areas.append([*key, area, None])

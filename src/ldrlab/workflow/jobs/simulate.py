@@ -69,7 +69,7 @@ def write_cell(
 ) -> None:
     simulation = Simulation(load_population(population), key.n, seed, replicates, precision)
     with prefixed(f"method {key.method}, population {key.population}, n {key.n}, r {key.r}"):
-        loaded, found = method.load() if method else None, [*map(Archive, directions)]
+        loaded, archives = method.load() if method else None, [*map(Archive, directions)]
         fit = CLASSIFIERS.load(classifier.entry).fit
-        arrays = stages.cell(simulation, Archive(draws), loaded, found, key.r, fit).items()
+        arrays = stages.cell(simulation, Archive(draws), loaded, archives, key.r, fit).items()
         write_archive(cell, "cell", arrays, **settings(simulation, method) | key._asdict())

@@ -19,12 +19,12 @@ Spectra = dict[tuple[Size, str], tuple[Array, Array]]  # (n, method): means and 
 
 
 def _spectra(directions: list[str]) -> dict[str, Spectra]:
-    found: dict[str, Spectra] = defaultdict(dict)
+    spectra: dict[str, Spectra] = defaultdict(dict)
     for archive in map(Archive, directions):
         if not np.isnan(means := archive["spectrum_mean"]).any():
             population, n, method = (archive.settings[key] for key in ("population", "n", "method"))
-            found[population][n, method] = means, archive["spectrum_sd"]
-    return found
+            spectra[population][n, method] = means, archive["spectrum_sd"]
+    return spectra
 
 
 def _write_spectrum_table(
@@ -62,7 +62,8 @@ def write(
 ) -> None:
     """`typeset` has three files for each population."""
     replicates = {
-        own.settings["population"]: own.settings["replicates"] for own in map(Archive, directions)
+        archive.settings["population"]: archive.settings["replicates"]
+        for archive in map(Archive, directions)
     }
     values: list[list[object]] = []
     spectra, rank_rows, table1_rows = _spectra(directions), [], []
@@ -73,15 +74,15 @@ def write(
         )
         for key, (means, sds) in spectra[name].items():
             values += [[name, *key, j + 1, means[j], sds[j]] for j in range(len(means))]
-        found = {
+        by_method = {
             m.name: None
             if population.why_no_truth
             else PopulationReduction(m.load(), population.truth).rank
             for m in methods
         }
-        rank_rows += [[name, method, rank] for method, rank in found.items()]
+        rank_rows += [[name, method, rank] for method, rank in by_method.items()]
         if name in TABLE_1:
-            counts = ["" if rank is None else str(rank) for rank in found.values()]
+            counts = ["" if rank is None else str(rank) for rank in by_method.values()]
             shown = names.populations.get(name, name.removeprefix("config"))
             table1_rows.append([shown, str(len(population.classes)), *counts])
     write_table(

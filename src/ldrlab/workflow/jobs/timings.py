@@ -57,8 +57,8 @@ def _baseline(simulation: Simulation, entry: str) -> Fit:
 
     def fit(_: Moments, rows: Array | None) -> None:
         with blaming(BASELINES.file(entry)):
-            for own in () if rows is None else rows:
-                baseline.fitted(own, 0)
+            for sample in () if rows is None else rows:
+                baseline.fitted(sample, 0)
 
     return fit
 
@@ -73,9 +73,12 @@ def write(
     names: Names,
 ) -> None:
     """`draws` has a file for each population and n, in the order of the cells."""
-    classes = {own.name: own for own in map(load_population, populations)}
+    classes = {
+        loaded_population.name: loaded_population
+        for loaded_population in map(load_population, populations)
+    }
     loaded, entries = (
-        {own.name: own.load() for own in methods},
+        {method.name: method.load() for method in methods},
         {b.name: b.entry for b in baselines},
     )
     lines = []
@@ -85,15 +88,18 @@ def write(
             classes[name], n, stored.settings["seed"], stored.settings["replicates"]
         )
         block = next(stages.blocks(simulation, stored))
-        reductions = (own for own in cells if own.method != FULL)
-        fits = ((own.method, own.r if loaded[own.method].each_r else None) for own in reductions)
+        reductions = (cell for cell in cells if cell.method != FULL)
+        fits = (
+            (reduction.method, reduction.r if loaded[reduction.method].each_r else None)
+            for reduction in reductions
+        )
         for method, r in dict.fromkeys(fits):
             fit = partial(_reduce, loaded[method], r)
             timing = _seconds(fit, simulation, block, loaded[method].needs_rows)
             lines.append([name, n, method, r, None, *timing])
-        for own in (cell for cell in cells if cell.classifier in entries):
+        for rival in (cell for cell in cells if cell.classifier in entries):
             timing = _seconds(
-                _baseline(simulation, entries[own.classifier]), simulation, block, True
+                _baseline(simulation, entries[rival.classifier]), simulation, block, True
             )
-            lines.append([name, n, FULL, own.r, own.classifier, *timing])
+            lines.append([name, n, FULL, rival.r, rival.classifier, *timing])
     write_table(timings, COLUMNS, lines, names)

@@ -32,7 +32,7 @@ def _shares(method: Plugin, picks: Array) -> Iterator[tuple[str, str, float, flo
     """Each parameter and value, whatever was picked for the other parameters."""
     candidates = combinations(dict(method.parameters))
     for name in candidates[0]:
-        spelt = np.array([json.dumps(own[name]).strip('"') for own in candidates])
+        spelt = np.array([json.dumps(candidate[name]).strip('"') for candidate in candidates])
         for value in dict.fromkeys(spelt.tolist()):
             yield name, value, *mean_and_se(spelt[picks] == value)
 
@@ -45,7 +45,7 @@ def write(
     methods: tuple[Plugin, ...],
     design: Design,
 ) -> None:
-    plugins, rows, texts = {own.name: own for own in methods}, [], {}
+    plugins, rows, texts = {method.name: method for method in methods}, [], {}
     for cell, file in zip(cell_keys, cells, strict=True):
         words = Entry.of(cell).contender.words(design)
         archive = Archive(file)
