@@ -99,7 +99,8 @@ def test_the_new_axes_add_cells_and_move_no_number(study):
     run = study.run()
     assert (run.jobs["cell"], run.jobs["baseline"]) == (5, 10)
     assert study.table("epmc", classifier="quadratic") == before
-    assert all(list(study.table(t)[0])[-1] == "classifier" for t in ("epmc", "paired", "skipped"))
+    places = [list(study.table(t)[0]).index("classifier") for t in ("epmc", "paired", "skipped")]
+    assert places == [15, 9, 5]  # as released
     assert list(study.table("best")[0])[-2:] == ["classifier", "picked"]
     (pair,) = study.table("paired", n=12, classifier="mine", other_classifier="blend")
     mine, blend = (study.errors(f"pair/n12/full/r3.{name}") for name in ("mine", "blend"))
