@@ -103,6 +103,11 @@ def scorecard(tables: Tables, names: Names, populations: tuple[str, ...]) -> lis
     return items
 
 
+def values_line(tables: Tables) -> str:
+    values = [row for row in tables["fidelity"] if row["table"] != "1"]
+    return f"Singular values of Tables 2-7: {_values(values)}."
+
+
 def theorem_line(tables: Tables, names: Names) -> str:
     rows = select(tables["theorem"], verdict="fails")
     failures = [names.population(x["population"]) for x in rows if x["population"] in PAPER_TABLES]
@@ -121,9 +126,8 @@ def paper_lines(tables: Tables, names: Names) -> list[str]:
     """The scorecard in brief, for the end of a run."""
     if "fidelity" not in tables:
         return []
-    values = [row for row in tables["fidelity"] if row["table"] != "1"]
     return [
-        f"Singular values of Tables 2-7: {_values(values)}.",
+        values_line(tables),
         f"Entries of Table 1: {_ranks(select(tables['fidelity'], table=1))}.",
         *_claims(tables["claims"]),
         theorem_line(tables, names),
