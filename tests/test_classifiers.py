@@ -101,7 +101,7 @@ def test_the_new_axes_add_cells_and_move_no_number(study):
     assert study.table("epmc", classifier="quadratic") == before
     places = [list(study.table(t)[0]).index("classifier") for t in ("epmc", "paired", "skipped")]
     assert places == [15, 9, 5]  # as released
-    assert list(study.table("best")[0])[-2:] == ["classifier", "picked"]
+    assert list(study.table("best")[0])[-3:] == ["classifier", "picked", "failed"]
     (pair,) = study.table("paired", n=12, classifier="mine", other_classifier="blend")
     mine, blend = (study.errors(f"pair/n12/full/r3.{name}") for name in ("mine", "blend"))
     assert (pair["method"], float(pair["difference"])) == (

@@ -134,10 +134,16 @@ def test_a_profile_gives_the_same_numbers(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_worker_that_dies_in_the_main_work_fails_the_run(monkeypatch):
+def test_the_tasks_are_shared_with_a_worker_whose_death_fails_the_run(monkeypatch):
     monkeypatch.setattr("ldrlab.processes.CPUS", 2)
-    with Workers(2) as workers, pytest.raises(ValueError, match="a worker process died"):
-        list(workers.run([int, lambda: os._exit(9)]))
+    here = os.getpid()
+    with Workers(2) as workers:
+        places, processes = zip(*workers.run([os.getpid] * 9), strict=True)
+        assert (
+            sorted(places) == [*range(9)] and len({*processes} - {here}) == 1 and here in processes
+        )
+        with pytest.raises(ValueError, match="a worker process died"):
+            list(workers.run([lambda: os.getpid() == here or os._exit(9)] * 9))
 
 
 def at_a_move(number, action, monkeypatch):

@@ -149,8 +149,7 @@ def compare(
         normalize=normalize,
     )
     folder = out or (name and f"{name}-comparison")
-    findings = run_comparison(
-        as_source(table), options, Path(folder) if folder else None, Workers(cores)
-    )
+    workers = Workers(cores, options.models)
+    findings = run_comparison(as_source(table), options, Path(folder) if folder else None, workers)
     warn_of(findings)
     return Comparison(findings)

@@ -19,7 +19,7 @@ def compare(
 ) -> None:
     from ldrlab.analysis.evaluation.workers import Workers
 
-    with Workers(flags["cores"]) as workers:
+    with Workers(flags["cores"], flags["models"]) as workers:
         if not flags["profile"] and file.exists():
             workers.start()
         from ldrlab.analysis.compare import run_comparison

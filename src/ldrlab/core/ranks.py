@@ -3,23 +3,29 @@
 import numpy as np
 from scipy.special import ndtri
 
-from ldrlab.core.linalg import Array, spreads
+from ldrlab.core.linalg import Array, pieces, spreads
 
 
-def mid_ranks(values: Array) -> Array:
-    """Ranks from 1 within each column. Ties share their mean rank, and NaN stays NaN."""
-    columns = np.ascontiguousarray(values.T)
+def _ranks_along_rows(columns: Array) -> Array:
     order = np.argsort(columns, axis=1)
     ordered = np.take_along_axis(columns, order, axis=1)
     starts_run = np.ones(ordered.shape, dtype=bool)
     starts_run[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
     starts = np.flatnonzero(starts_run)
     lengths = np.diff(starts, append=ordered.size)
-    of_runs = starts % len(values) + (lengths + 1) / 2
+    of_runs = starts % columns.shape[1] + (lengths + 1) / 2
     ranks = np.empty(columns.shape)
     np.put_along_axis(ranks, order, of_runs.repeat(lengths).reshape(columns.shape), axis=1)
     ranks[np.isnan(columns)] = np.nan
-    return ranks.T
+    return ranks
+
+
+def mid_ranks(values: Array) -> Array:
+    """Ranks from 1 within each column. Ties share their mean rank, and NaN stays NaN."""
+    ranks = np.empty(values.shape)
+    for columns in pieces(values.shape[1], max(1, len(values))):
+        ranks[:, columns] = _ranks_along_rows(np.ascontiguousarray(values[:, columns].T)).T
+    return ranks
 
 
 def _count_below(sorted_columns: Array, values: Array, *, or_equal: bool) -> Array:

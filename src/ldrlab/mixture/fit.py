@@ -176,9 +176,10 @@ def fit_mixture(
     inner = InnerFolds(labels, blend.folds, scored, weights, _priority(labels, rng))
     landmarks = inner.landmarks(np.arange(len(labels)))
 
-    forms = Forms(values[landmarks])
+    are_all_landmarks = len(landmarks) == len(values)
+    forms = Forms(values if are_all_landmarks else values[landmarks])
     in_forms = {
-        form: forms.of_reference(form) if len(landmarks) == len(values) else forms.of(form, values)
+        form: forms.of_reference(form) if are_all_landmarks else forms.of(form, values)
         for form in (STANDARDIZED, RANKED, *[SLOPES] * forms.is_spectrum)
     }
     *by_fold, of_all_rows = _emphasised(in_forms, inner)

@@ -51,7 +51,7 @@ class Forms:
 
     @cached_property
     def _rank_scale(self) -> _Scale:
-        return _Scale(np.ascontiguousarray(mid_ranks(self.reference)))
+        return _Scale(mid_ranks(self.reference))
 
     @cached_property
     def _sum_scale(self) -> _Scale:

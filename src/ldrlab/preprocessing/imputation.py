@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ldrlab.core.linalg import Array, eigen_descending
+from ldrlab.core.linalg import Array, eigen_descending, pieces
 from ldrlab.core.quantiles import quantiles
 
 # The levels of the quantiles that stand for a column, so that a saved imputer holds no rows.
@@ -37,7 +37,11 @@ def _levels(values: Array, knots: Array) -> Array:
 
 
 def _normal_scores(values: Array, knots: Array) -> Array:
-    return ndtri(_levels(values, knots).clip(TAIL, 1 - TAIL))
+    scores = np.empty(values.shape)
+    for columns in pieces(values.shape[1], len(values)):
+        levels = _levels(values[:, columns], knots[:, columns])
+        scores[:, columns] = ndtri(levels.clip(TAIL, 1 - TAIL))
+    return scores
 
 
 def _loadings(scores: Array, is_present: Array) -> Array:

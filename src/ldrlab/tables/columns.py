@@ -1,5 +1,6 @@
 """Turn a column of text into numbers, remembering what was wrong with it."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from unicodedata import normalize
@@ -30,7 +31,8 @@ class Column:
 
     def __init__(self, name: str, reading: Reading, keep_text: bool = False) -> None:
         self.name, self._missing_codes = name, reading.missing
-        self.cells: list[str] | None = [] if keep_text else None  # as they stand in the file
+        # Each chunk's cells as they stand in the file. A string for each would be six times as big.
+        self._json_chunks: list[str] | None = [] if keep_text else None
         self.chunks: list[Array] = []  # NaN where a cell is no number
         self.marks = Marks(reading.decimal and OTHER[reading.decimal])
         # What the file declares: the levels of a category, which it need not list; that the column
@@ -47,8 +49,8 @@ class Column:
         self._signs: dict[str, str] = {}  # a cell with each percent or currency sign, or with none
 
     def extend(self, cells: list[str], rows: Array) -> None:
-        if self.cells is not None:
-            self.cells += cells
+        if self._json_chunks is not None:
+            self._json_chunks.append(json.dumps(cells))
         cells = self.without_missing_codes(cells, self._missing_codes)
         if self.codes:
             cells = [self.codes.get(cell, cell) for cell in cells]
@@ -95,7 +97,8 @@ class Column:
     @cached_property
     def names(self) -> list[str]:
         """The cells as names of rows or subjects, to which no code for a missing value applies."""
-        return [normalize("NFC", cell.strip()) for cell in self.cells or ()]
+        chunks = map(json.loads, self._json_chunks or ())
+        return [normalize("NFC", cell.strip()) for cells in chunks for cell in cells]
 
     @cached_property
     def texts(self) -> list[str]:

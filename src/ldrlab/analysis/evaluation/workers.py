@@ -1,4 +1,4 @@
-"""Run tasks on all cores, in processes that cannot outlive this one.
+"""Run tasks on all cores: in this process, and in workers that cannot outlive it.
 
 They are loky's, which start afresh on every system and never import the user's main script. This
 module is light, so that a command can start them before it imports anything else.
@@ -7,7 +7,9 @@ module is light, so that a command can start them before it imports anything els
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
 from importlib import import_module
 from multiprocessing import current_process
 from typing import Any, Self
@@ -16,6 +18,7 @@ from ldrlab import processes
 from ldrlab.errors import InputError
 
 Task = Callable[[], Any]
+TASKS_IN_HAND = 2  # of each worker, so that it has a next one while this process is busy
 
 
 class WorkerDiedError(InputError):
@@ -47,20 +50,26 @@ def run_task(task: Task) -> Any:
 
 
 class Workers:
-    """Each has one thread, so no result depends on the cores. One core works in this process."""
+    """Each has one thread, so no result depends on the cores.
 
-    def __init__(self, cores: int | None) -> None:
+    This process stands in for one of them, which spares its start and its memory. It does not if
+    one of the `models` is a user's file, whose code may take its process down.
+    """
+
+    def __init__(self, cores: int | None, models: Sequence[str] | None = None) -> None:
         # A daemon may have no children.
-        self.count = 1 if current_process().daemon else min(cores or processes.CPUS, processes.CPUS)
+        cores = 1 if current_process().daemon else min(cores or processes.CPUS, processes.CPUS)
+        self._works_here = cores == 1 or not any(x.endswith(".py") for x in models or ())
+        self._count = cores - self._works_here
         self._executor: Any = None
 
     def start(self) -> None:
         """Early, so that they import their modules while the table is read."""
-        if self.count > 1 and self._executor is None:
+        if self._count and self._executor is None:
             from loky import ProcessPoolExecutor
 
             self._executor = ProcessPoolExecutor(
-                self.count,
+                self._count,
                 initializer=_start_worker,
                 initargs=[os.getpid()],
                 env=processes.ONE_THREAD,
@@ -77,17 +86,21 @@ class Workers:
 
     def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         """Each task's place and result, as they finish."""
-        if self.count == 1:
-            yield from enumerate(map(run_task, tasks))
-            return
-        from loky import BrokenProcessPool, as_completed
-
+        waiting, handed_out = deque(enumerate(tasks)), dict[Any, int]()
         self.start()
         try:
-            places = {self._executor.submit(run_task, task): i for i, task in enumerate(tasks)}
-            for future in as_completed(places):
-                yield places[future], future.result()
-        except BrokenProcessPool:
+            while waiting or handed_out:
+                while waiting and len(handed_out) < TASKS_IN_HAND * self._count:
+                    place, task = waiting.popleft()
+                    handed_out[self._executor.submit(run_task, task)] = place
+                if waiting and self._works_here:
+                    place, task = waiting.popleft()
+                    yield place, run_task(task)
+                else:
+                    wait(handed_out, return_when=FIRST_COMPLETED)
+                for future in [future for future in handed_out if future.done()]:
+                    yield handed_out.pop(future), future.result()
+        except BrokenExecutor:
             self.__exit__()
             raise WorkerDiedError(
                 "a worker process died, perhaps for want of memory; try fewer --cores"
