@@ -84,11 +84,11 @@ class Study:
     def configure(self, **settings):
         self.write("config.yaml", json.loads((self / "config.yaml").read_text()) | settings)
 
-    def run(self, *arguments, cores=1, succeeds=True, env=None, **options):
+    def run(self, *arguments, cores=1, succeeds=True, env=None, warm=True, **options):
         """On one core, unless told: each worker takes longer to start than a small study to run."""
         arguments = [*arguments, "--cores", str(cores)]
-        if not (env or options):
-            status, output = run_snakemake(self.folder, arguments, environment())
+        if warm and not options:
+            status, output = run_snakemake(self.folder, arguments, environment(**(env or {})))
             assert (status == 0) == succeeds, output
             return Run(status, output)
         result = subprocess.run(

@@ -88,7 +88,6 @@ def test_the_integrated_blend_has_the_error_of_the_estimator(study):
     assert np.median(np.abs(integrated - tested)) < 0.006 < integrated.std()
 
 
-@pytest.mark.slow
 def test_the_new_axes_add_cells_and_move_no_number(study):
     study.configure(replicates=8, dimensions=[1], sample_sizes=[3, 12])
     study.run("tables")
@@ -113,7 +112,6 @@ def test_the_new_axes_add_cells_and_move_no_number(study):
     assert (study / "results/figures/classifiers.pdf").exists()
 
 
-@pytest.mark.slow
 def test_standardizing_makes_a_study_blind_to_units(study):
     for name, scale in (("plain", 1), ("scaled", 1000)):
         classes = [

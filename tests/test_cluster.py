@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import pytest
-
 from ldrlab.workflow import resources
 from tests.study import planned
 
@@ -13,7 +11,6 @@ exec sh "$3"
 """
 
 
-@pytest.mark.slow
 def test_short_cells_share_a_submission_and_give_the_local_tables(study, tmp_path):
     study.configure(methods=["sy", {"name": "be", "reorder": True}], sample_sizes=[[8, 20]])
     local = study.copy(tmp_path / "local")

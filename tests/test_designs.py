@@ -92,7 +92,6 @@ def test_cells_are_paired_on_the_replicates_that_they_share(finished):
     assert uneven
 
 
-@pytest.mark.slow
 def test_stopping_early_on_one_core_keeps_the_first_replicates(finished, tmp_path):
     study, cells = (
         finished.copy(tmp_path / "study", ["results"]),
@@ -105,7 +104,6 @@ def test_stopping_early_on_one_core_keeps_the_first_replicates(finished, tmp_pat
         assert np.array_equal(study.errors(cell)[: len(early)], early)
 
 
-@pytest.mark.slow
 def test_a_new_value_of_a_grid_or_a_sweep_runs_only_its_own_cells(finished, tmp_path):
     study = finished.copy(tmp_path / "study")
     study.configure(methods=["lad", "pca", {"name": "mine.py", "power": [3, 2]}])
@@ -201,14 +199,12 @@ def test_a_bad_population_names_its_key(study, change, message):
         planned()
 
 
-@pytest.mark.slow
 def test_the_papers_checks_pass_over_unequal_classes(study):
     study.configure(populations=["config1"], sample_sizes=[25, [12, 40]], methods=["sy", "sir"])
     study.run("checks")
     assert {row["verdict"] for row in study.table("claims")} == {"not comparable"}
 
 
-@pytest.mark.slow
 def test_a_table_with_more_features_than_rows_runs_as_add_suggests(study, capsys):
     y = np.arange(16)[:, None] % 2
     table = np.hstack([y, np.random.default_rng(0).normal(2 * y, 1, (16, 25))])

@@ -21,7 +21,6 @@ def run(command, folder):
     return result.stdout
 
 
-@pytest.mark.slow
 def test_both_forms_of_the_example_method_give_the_same_errors(study):
     simple, _, batched, _ = blocks("own-methods.md", "python")
     study.write("methods/spread.py", simple)
@@ -37,7 +36,6 @@ def test_both_forms_of_the_example_method_give_the_same_errors(study):
     assert study.table("ranks", method="spread")[0]["rank"] == "3"
 
 
-@pytest.mark.slow
 def test_the_example_with_rows_and_the_example_baseline(study):
     _, trimmed, _, neighbours = blocks("own-methods.md", "python")
     study.write("methods/trimmed.py", trimmed)
@@ -62,7 +60,6 @@ def test_the_example_sampler_and_its_sweep(study):
     assert [own.p for own in planned(populations=["banana"]).populations] == [4, 4]
 
 
-@pytest.mark.slow
 def test_the_python_page(tmp_path):
     said = run([sys.executable, "-c", "".join(blocks("python.md", "python"))], tmp_path)
     assert "n_components" in said

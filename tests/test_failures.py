@@ -62,7 +62,6 @@ def test_every_method_is_timed_and_no_other_job_hangs_on_the_times(failed, tmp_p
     assert study.run("--dry-run").jobs == {"timings": 1}
 
 
-@pytest.mark.slow
 def test_tuning_and_choosing_r_survive_a_failure_too(study):
     rare = "assert moments.means[0, 0] <= 0.8"
     study.write("frail.py", SOUND.format(rare))

@@ -35,7 +35,6 @@ def finished_cells(study):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
-@pytest.mark.slow
 def test_a_stopped_run_resumes(tmp_path, undisturbed, stop):
     study = Study.create(tmp_path, **SETTINGS)
     with subprocess.Popen(
@@ -58,7 +57,6 @@ def test_a_stopped_run_resumes(tmp_path, undisturbed, stop):
     assert done.items() <= study.cell_times().items()
 
 
-@pytest.mark.slow
 def test_a_run_resumes_after_a_failed_write(tmp_path, undisturbed):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
@@ -122,7 +120,6 @@ def test_a_plain_run_makes_damaged_cells_again(tmp_path, undisturbed):
     ],
     ids=", ".join,
 )
-@pytest.mark.slow
 def test_a_plain_run_makes_a_lost_or_damaged_result_again(tmp_path, undisturbed, damage):
     study = undisturbed.copy(tmp_path / "copy")
     for name, spoil in damage.items():
@@ -145,7 +142,6 @@ def directions(moments):
 """
 
 
-@pytest.mark.slow
 def test_a_job_whose_worker_dies_runs_again_and_then_says_so(study):
     study.write("mine.py", f"ALWAYS = False{DIES}")
     study.configure(methods=["sy", "mine.py"])
@@ -170,7 +166,6 @@ def test_read_only_results_get_one_line(tmp_path, undisturbed):
     assert study.table_bytes() == undisturbed.table_bytes()
 
 
-@pytest.mark.slow
 def test_singular_replicates_are_counted_and_reported(study):
     close = [[1, 1 - 2e-10], [1 - 2e-10, 1]]  # the condition number is 10¹⁰
     classes = [{"name": name, "mean": [x, x], "covariance": close} for x, name in enumerate("ab")]

@@ -4,8 +4,6 @@ import subprocess
 import sys
 import zipfile
 
-import pytest
-
 from ldrlab.cli import main
 from tests.study import ROOT, environment
 
@@ -17,7 +15,6 @@ def test_init_overwrites_nothing(tmp_path, capsys):
     assert "kept" in capsys.readouterr().out
 
 
-@pytest.mark.slow
 def test_a_wheel_carries_the_workflow_and_takes_over_a_study(study, tmp_path):
     build = [
         sys.executable,
@@ -35,7 +32,7 @@ def test_a_wheel_carries_the_workflow_and_takes_over_a_study(study, tmp_path):
     study.run("cells")
 
     # As after an upgrade: the package is elsewhere, and the engine's code is the same.
-    run = study.run(env=installed)
+    run = study.run(env=installed, warm=False)
     assert "cell" not in run.jobs and (study / "results/report.html").exists()
     code = "from ldrlab.cli import main; from ldrlab.layout import BUNDLE; print(BUNDLE); main()"
     command = [sys.executable, "-c", code, "init", tmp_path / "new"]

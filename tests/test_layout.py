@@ -32,7 +32,6 @@ def test_imports_point_one_way_and_neither_product_imports_the_other(part):
     assert names - {"__version__"} <= set(ALLOWED[part.removesuffix(".py")])
 
 
-@pytest.mark.slow
 def test_a_built_in_method_is_one_new_file(study, tmp_path):
     for name in ("src", "workflow", "data"):
         shutil.copytree(ROOT / name, tmp_path / "ldrlab" / name)

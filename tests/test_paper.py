@@ -150,7 +150,6 @@ def test_the_checks_can_fail(paper, monkeypatch):
     assert all("fails" in row for row in claims.evaluate(errors, check))
 
 
-@pytest.mark.slow
 def test_a_changed_population_is_not_comparable_and_a_respelled_one_is(study):
     text = (ROOT / "data/populations/config1.yaml").read_text()
     study.write("data/populations/config1.yaml", text.replace("[5, 5, 5,", "[5.001, 5, 5,"))

@@ -7,7 +7,6 @@ import subprocess
 from contextlib import suppress
 from types import SimpleNamespace
 
-import pytest
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from ldrlab.progress import progress_line
@@ -20,7 +19,6 @@ def test_the_estimate_assumes_the_pace_so_far():
     assert progress_line(1, 100, 100) == "1 of 100 jobs done, about 2 h 45 min left"
 
 
-@pytest.mark.slow
 def test_a_terminal_gets_one_bar_that_is_redrawn(study):
     ours, theirs = pty.openpty()
     command, shown = [*SNAKEMAKE, "cells", "--cores", "2"], b""
@@ -34,7 +32,6 @@ def test_a_terminal_gets_one_bar_that_is_redrawn(study):
     assert b"9 of 9 jobs done" in shown and b"localrule" not in shown
 
 
-@pytest.mark.slow
 def test_printing_commands_prints_no_none(study):
     assert "None" not in study.run("populations", "-p").output
 

@@ -68,14 +68,12 @@ def test_figures_shrink_and_then_drop_out_to_keep_the_page_small(odd):
     assert list(page._images(files, len(smaller[names[0]]))) == names[:1]
 
 
-@pytest.mark.slow
 def test_snakemakes_own_report_has_captions_and_categories(odd):
     odd.run("--report", "snakemake.html")
     text = (odd / "snakemake.html").read_text()
     assert all(words in text for words in ("Separability", "Figures", "Markers show the expected"))
 
 
-@pytest.mark.slow
 def test_the_summary_tells_of_a_missing_result_and_of_a_better_full_dimension(study):
     study.configure(sample_sizes=[2, 200], dimensions=[1])
     output = study.run().output
@@ -92,7 +90,6 @@ def add_rows(study, table, evaluation, **settings):
     return study.run().output
 
 
-@pytest.mark.slow
 def test_copies_of_noise_are_counted_and_score_as_chance(study):
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4))).assign(target=[0, 1] * 20)
     output = add_rows(
@@ -105,7 +102,6 @@ def test_copies_of_noise_are_counted_and_score_as_chance(study):
     assert "Bayes error</th>" not in (study / "results/report.html").read_text()
 
 
-@pytest.mark.slow
 def test_a_normal_model_that_the_rows_contradict_gets_a_warning(study):
     output = add_rows(study, load_breast_cancer(as_frame=True).frame, "normal", sample_sizes=[200])
     assert "the real rows of own disagree" in output

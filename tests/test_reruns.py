@@ -96,7 +96,6 @@ def test_an_edited_population_reruns_alone(study, finished):
     assert study.table("epmc", population="pair") != finished.table("epmc", population="pair")
 
 
-@pytest.mark.slow
 def test_an_edited_data_file_reruns_its_population_alone(study):
     frame = load_iris(as_frame=True).frame
     frame.to_csv("iris.csv", index=False)
@@ -109,7 +108,6 @@ def test_an_edited_data_file_reruns_its_population_alone(study):
     assert not np.array_equal(study.errors("iris/n12/sy/r1"), before)
 
 
-@pytest.mark.slow
 def test_an_edited_method_reruns_alone(study, finished, edit_source):
     run = study.run("tables", env=edit_source("methods/be.py", "# edited\n"))
     assert simulated(run) == {"directions": 2, "cell": 2}
@@ -128,7 +126,6 @@ def test_an_edited_engine_module_reruns_every_cell(study, edit_source):
         ("pages/sheet.py", {"error_figures", "separability_figures"}),
     ],
 )
-@pytest.mark.slow
 def test_edited_plotting_reruns_no_cell(study, edit_source, file, rules):
     run = study.run("--dry-run", env=edit_source(file, "# edited\n"))
     assert set(run.jobs) == {*rules, "write_report"}
@@ -175,7 +172,6 @@ def test_touch_takes_the_results_as_they_stand_and_the_provenance_stays_theirs(s
     assert "made with seed = 2015, and the config says 1" in run.output
 
 
-@pytest.mark.slow
 def test_an_edited_check_reruns_the_checks(study, edit_source):
     study.configure(populations=["config1"])
     study.run("checks")
@@ -189,7 +185,6 @@ def test_a_new_seed_reruns_all_cells_and_no_fetch(study, finished):
     assert not any(row in finished.table("epmc") for row in study.table("epmc"))
 
 
-@pytest.mark.slow
 def test_more_replicates_rerun_all_cells_and_keep_the_earlier_values(study, finished):
     study.configure(replicates=600)
     assert simulated(study.run("cells")) == {"draws": 2, "directions": 4, "cell": 8}
@@ -223,7 +218,6 @@ def test_a_run_deletes_its_own_leftovers_and_no_file_of_the_users(study):
 
 
 @pytest.mark.parametrize("lost", [[".snakemake"], [".snakemake", ".receipts"]], ids=["some", "all"])
-@pytest.mark.slow
 def test_a_copy_without_hidden_folders_yields_no_stale_number(finished, tmp_path, lost):
     study = finished.copy(tmp_path / "bare", ignore=lost)
     study.configure(seed=1)

@@ -75,7 +75,6 @@ def test_a_rare_nan_stops_the_job_that_meets_it(study):
         Simulation(sampled(study, rare), 11, 0, 3).draw(0)
 
 
-@pytest.mark.slow
 def test_an_edit_reruns_its_own_cells_and_the_report_says_what_has_no_answer(study):
     sampled(study)
     study.configure(populations=["own", "mixture"], methods=["sy"], dimensions=[1])

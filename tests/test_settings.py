@@ -214,7 +214,6 @@ def mutated(draw, value):
 
 @settings(max_examples=400)
 @given(st.data())
-@pytest.mark.slow
 def test_any_input_gives_a_result_or_a_clear_error(study, data):
     original = data.draw(st.sampled_from([SMALL, PAIR, DATASET]))
     content = json.dumps(mutated(data.draw, original)).encode()

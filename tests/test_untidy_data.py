@@ -58,7 +58,6 @@ def test_each_sample_selects_and_imputes_from_its_own_rows(p, kept):
         assert error == pytest.approx(1 - balanced_accuracy_score(test["y"], predicted), abs=0.026)
 
 
-@pytest.mark.slow
 def test_the_best_of_thousands_of_noise_columns_score_as_chance():
     simulation = Simulation(added(table(60, 3000, gap=0)), 15, 0, 100)
     errors, _ = simulation.errors(simulation.draw(0), shrunk_linear.fit, None)
@@ -94,7 +93,6 @@ def test_a_population_file_that_does_not_fit_its_table_says_why(edit, message):
         added(table(40, 2, missing=0.1).assign(site=[*"aabb"] * 10), *edit)
 
 
-@pytest.mark.slow
 def test_a_table_as_wide_as_the_limit_is_added():
     table(6, limits.DATA.columns - 1).to_csv("own.csv", index=False)
     main(["add", "own.csv", "--label", "y"])
@@ -109,7 +107,6 @@ def test_a_subjects_column_is_no_feature_and_gets_a_warning(capsys):
     )
 
 
-@pytest.mark.slow
 def test_a_study_runs_as_add_suggests_once_it_is_moved_and_the_original_is_gone(
     study, tmp_path_factory, capsys
 ):

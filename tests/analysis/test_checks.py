@@ -97,7 +97,6 @@ def test_the_answer_rests_on_each_leak_in_turn():
     assert {x["column"] for x in twins[:2]} == {"code", "retest"}
 
 
-@pytest.mark.slow
 def test_a_leak_that_no_check_can_see_is_asked_about_even_in_a_wide_table():
     days = np.random.default_rng(0).normal(300 - 100 * LATE, 35)
     result = quick(unequal(p=300, shift=0).assign(days=days), save="blend")

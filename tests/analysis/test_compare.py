@@ -143,7 +143,6 @@ ldrlab.compare("data.csv", "kind", models="svm", cores=2, out="script", **flags)
 """
 
 
-@pytest.mark.slow
 def test_a_script_with_no_main_guard_gives_the_same_files_on_any_number_of_cores(scratch):
     frame, style = unequal().set_axis(range(100, 190)), dict(matplotlib.rcParams)
     frame.loc[[100, 101], "x0"] = np.nan

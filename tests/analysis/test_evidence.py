@@ -25,7 +25,6 @@ def test_the_positive_class_is_named_or_said(fitted):
 
 
 @pytest.mark.parametrize("model", ["formula", "blend"])
-@pytest.mark.slow
 def test_a_threshold_and_a_panel_are_saved_and_hold_on_new_rows(model, scratch):
     result = quick(table(200, 12), sensitivity=0.9, positive="early", panel=2, save=model)
     saved, new = load_model(model_file(result)), table(4000, 12, seed=1)[["x0", "x1", "kind"]]

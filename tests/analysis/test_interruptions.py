@@ -64,7 +64,6 @@ def publish(contents):
 
 
 @pytest.mark.parametrize("stop", ["terminate", "kill"])
-@pytest.mark.slow
 def test_a_killed_run_leaves_no_child_and_no_number(stop):
     publish({"summary.json": b"old"})
     started = Path("started").resolve()
@@ -103,7 +102,6 @@ def profile():
 
 
 @not_on_windows
-@pytest.mark.slow
 def test_nor_does_a_killed_run_on_a_cluster():
     profile()
     program = (
@@ -124,7 +122,6 @@ def test_nor_does_a_killed_run_on_a_cluster():
 
 
 @not_on_windows
-@pytest.mark.slow
 def test_a_profile_gives_the_same_numbers(monkeypatch):
     monkeypatch.setattr("ldrlab.analysis.evaluation.cluster.SUBMISSIONS", 2)
     profile()
@@ -133,7 +130,6 @@ def test_a_profile_gives_the_same_numbers(monkeypatch):
     assert [path.name for path in Path().iterdir()] == ["local"]
 
 
-@pytest.mark.slow
 def test_the_tasks_are_shared_with_a_worker_whose_death_fails_the_run(monkeypatch):
     monkeypatch.setattr("ldrlab.processes.CPUS", 2)
     here = os.getpid()

@@ -47,7 +47,6 @@ def test_a_tables_size(most, at, past):
         rows_read(past)
 
 
-@pytest.mark.slow
 def test_a_gene_table_of_25_000_columns_is_read_and_checked():
     rows = design(save(table(12, 25_000))).data.cohort
     assert rows.values.shape == (12, 25_000)
@@ -74,7 +73,6 @@ def test_a_small_file_that_unpacks_to_a_vast_table_is_refused_before_it_is_loade
     assert sum(read_lines) < 2 * limits.COMPARED.values
 
 
-@pytest.mark.slow
 def test_a_workbook_is_as_large_as_its_values():
     table().to_excel("a.xlsx", index=False)
     book = openpyxl.load_workbook("a.xlsx")

@@ -5,8 +5,6 @@ import re
 import shlex
 from pathlib import Path
 
-import pytest
-
 from tests.analysis.helpers import ldrlab, text_of
 
 PAGE = text_of(Path(__file__).parents[2] / "docs/tutorial.md")
@@ -16,7 +14,6 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
 
 
-@pytest.mark.slow
 def test_it_prints_what_the_page_shows_and_the_formula_holds(scratch):
     exec(*blocks("python"), {})
     said = "".join(ldrlab(scratch, *shlex.split(command)[1:]).stdout for command in blocks("sh"))

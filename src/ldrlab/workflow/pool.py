@@ -19,6 +19,11 @@ from ldrlab.workflow.worker import INTERRUPTED, Request
 COMMAND = [sys.executable, "-P", "-u", "-m", "ldrlab.workflow.worker"]
 
 
+def start_worker() -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(COMMAND, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD)
+
+
 class Pool:
     def __init__(self) -> None:
         self._idle: list[subprocess.Popen[bytes]] = []
@@ -28,8 +33,7 @@ class Pool:
     def _worker(self) -> subprocess.Popen[bytes]:
         with suppress(IndexError):
             return self._idle.pop()
-        pipe = subprocess.PIPE
-        return subprocess.Popen(COMMAND, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD)
+        return start_worker()
 
     def run(self, request: Request) -> str | None:
         """Why the job failed, if it did. If its worker dies, it gets one more try in a new one."""
