@@ -124,8 +124,8 @@ class Ranking:
         sweeps = " (a sweep counts once)" if units < len(self.errors) else ""
         advice = "" if self.reference or family == 1 else " With `reference:` it takes fewer."
         return (
-            f"With {units} independent populations{sweeps}, no pair of the {family:,} "
-            f"could be shown to differ; that takes {needed}.{advice}"
+            f"With {units} independent populations{sweeps}, no pair could be shown to differ; "
+            f"that takes {needed}.{advice}"
         )
 
     def absences(self, design: Design) -> list[str]:
