@@ -82,6 +82,7 @@ def resaved(sample="model-1", **changes):
     ("spoil", "message"),
     [
         (lambda file: None, "there is no file"),
+        (lambda file: file.mkdir(), "can't be opened as a file"),
         (
             lambda file: file.write_bytes((FORMATS / "model-1/model.npz").read_bytes()[:-300]),
             "truncated",

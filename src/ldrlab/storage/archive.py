@@ -70,6 +70,8 @@ class Archive:
             self.versions = provenance.get("versions", {})
         except FileNotFoundError as error:
             raise InputError(f"there is no file {path}") from error
+        except (IsADirectoryError, PermissionError) as error:
+            raise InputError(f"{path} can't be opened as a file: {error.strerror}") from error
         except Exception as error:  # damage shows in any number of ways
             raise self.refusal("is truncated, damaged or not ldrlab's") from error
         if self.format not in range(1, newest + 1):
