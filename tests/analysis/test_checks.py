@@ -199,3 +199,11 @@ def test_among_thousands_of_columns_one_that_parts_a_few_rows_is_chance_and_is_s
     assert cut_errors(frame.iloc[:, :-1].to_numpy(), np.arange(10) % 2).min() == 0
     leak = next(x for x in design(frame).inspections if x.kind == "leak")
     assert not suspicions(frame) and "by chance" in leak.obstacle
+
+
+def test_gaps_that_go_with_the_class_only_together_are_given_as_a_share_of_all_values():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 10))).add_prefix("x")
+    for count, row in enumerate(np.flatnonzero(LATE)[:10]):
+        frame.iloc[row, count] = np.nan  # one in each column, of 300 values
+    said = warning(quick(frame.assign(kind=np.where(LATE, "late", "early"))), "gaps")
+    assert "3.3% of all values are missing in 'late', and 0.0% in 'early'" in said["text"]

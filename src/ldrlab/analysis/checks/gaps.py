@@ -28,11 +28,18 @@ def check(context: Context) -> Iterator[Suspicion]:
     names = [cohort.names[gappy[j]] for j in clear if j < len(gappy)]
     shares = class_means(gaps[:, next((j for j in clear if j < len(gappy)), -1)], cohort.labels)
     most, least = shares.argmax(), shares.argmin()
-    start = (
-        f"Missing values go with the class: {repr(names[0]) if names else 'a value'} is missing in "
-        f"{shares[most]:.0%} of the rows of {cohort.classes[most]!r}, and in {shares[least]:.0%} "
-        f"of {cohort.classes[least]!r}" + (f"; likewise {listed(names[1:])}." if names[1:] else ".")
-    )
+    if names:
+        contrast = (
+            f"{names[0]!r} is missing in {shares[most]:.0%} of the rows of "
+            f"{cohort.classes[most]!r}, and in {shares[least]:.0%} of {cohort.classes[least]!r}"
+        )
+    else:
+        contrast = (
+            f"{shares[most]:.1%} of all values are missing in {cohort.classes[most]!r}, "
+            f"and {shares[least]:.1%} in {cohort.classes[least]!r}"
+        )
+    others = f"; likewise {listed(names[1:])}" if names[1:] else ""
+    start = f"Missing values go with the class: {contrast}{others}."
 
     def text(error: float, other: float | None) -> str:
         figure = "can't be found" if other is None else f"is {other:.3f}"

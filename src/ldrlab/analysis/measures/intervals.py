@@ -31,7 +31,7 @@ class Interval(NamedTuple):
     def text(self, places: int = 3) -> str:
         if np.isnan(self.value):
             return "undefined"
-        return f"{self.value:.{places}f} ({self.low:.{places}f} to {self.high:.{places}f})"
+        return f"{self.value:z.{places}f} ({self.low:z.{places}f} to {self.high:z.{places}f})"
 
 
 def complement(rate: Interval) -> Interval:

@@ -60,13 +60,14 @@ Each row's {{ "normalised " if findings.options.normalize }}value, and each clas
 {% call table(["Feature", "Direction", "Fold change", "AUC", "q-value", "Missing"], names=2) %}
 <tbody>
 {% for x in markers.head(section.SHOWN).to_dict("records") %}
-<tr><td class="label">{{ x.feature }}</td><td class="label">{{ x.direction }}</td><td>{{ "%.3g" % x.fold_change if x.fold_change == x.fold_change else "none" }}</td>
+<tr><td class="label">{{ x.feature }}</td><td class="label">{{ x.direction }}</td><td>{{ "%.3g" % x.fold_change if x.fold_change == x.fold_change else "undefined" }}</td>
 <td>{{ "%.2f" % x.auc }}</td><td>{{ "%.2g" % x.q_value }}</td><td>{{ "%.0f%%" % (100 * x.missing) }}</td></tr>
 {% endfor %}
 </tbody>
 {% endcall %}
 <p class="note">{% if data.positive is none %}The fold change is the highest class's median over the lowest's, and the AUC is of the class that stands out most.
 {% else %}The fold change and the AUC are of “{{ cohort.classes[data.positive] }}” against the other class. {% endif %}
+{{ "A fold change needs positive medians." if markers.head(section.SHOWN).fold_change.isna().any() }}
 <b>Do not pick the best features by hand and run again:</b> the error would be too low, even on noise (Ambroise and McLachlan 2002).
 <code>--panel K</code> picks them inside each fold.</p>
 {% endif %}

@@ -14,7 +14,7 @@ from ldrlab.core.roc import roc_curve
 from ldrlab.core.rule import log_odds
 from ldrlab.pages.sheet import Sheet
 
-TITLE = "Discrimination, calibration and net benefit"
+TITLE = "Discrimination and calibration"
 NOTABLE_SHIFT = 0.04  # of a class's share of the rows from its prior
 HEIGHT, MOST_BANDS = 2.5, 6
 DIAGONAL: dict[str, Any] = {"color": "0.75", "linewidth": 0.6, "zorder": 0}

@@ -28,7 +28,7 @@ one beyond about 0.5 is large.</p>
 <tbody>
 {% for x in findings.shifts.head(section.SHOWN).to_dict("records") %}
 <tr><td class="label">{{ x.feature }}</td><td>{{ "%.4g" % x.training_mean }}</td><td>{{ "%.4g" % x.mean if x.missing < 1 else "none" }}</td>
-<td>{{ "%+.2f" % x.shift }}</td><td>{{ "%.0f%%" % (100 * x.outside) }}</td><td>{{ "%.0f%%" % (100 * x.missing) }}</td></tr>
+<td>{{ "{:+z.2f}".format(x.shift) }}</td><td>{{ "%.0f%%" % (100 * x.outside) }}</td><td>{{ "%.0f%%" % (100 * x.missing) }}</td></tr>
 {% endfor %}
 </tbody>
 {% endcall %}
