@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import RFECV
@@ -121,6 +121,20 @@ def test_our_classifiers_get_the_groups_inside_a_search(model, monkeypatch):
     search = GridSearchCV(model(), {"random_state": [0]}, cv=GroupKFold(2))
     fit_with_groups(search, *noise(48), np.arange(48) // 4)
     assert [len(set(groups)) for groups in told] == [6, 6, 12]
+
+
+@pytest.mark.parametrize("before", [[], ["passthrough", StandardScaler()]])
+def test_a_pipelines_selector_and_its_last_step_both_get_the_groups(before):
+    (x, y), groups = noise(48), np.arange(48) // 4
+    selector = RFECV(LinearDiscriminantAnalysis(), cv=GroupKFold(3))
+    search = GridSearchCV(NEAREST, {"n_neighbors": [1, 3]}, cv=GroupKFold(3))
+    pipeline = fit_with_groups(clone(make_pipeline(*before, selector, search)), x, y, groups)
+    scaled = StandardScaler().fit_transform(x) if before else x
+    selected = selector.fit(scaled, y, groups=groups).transform(scaled)
+    search.fit(selected, y, groups=groups)
+    assert pipeline[-1].best_score_ == search.best_score_
+    assert (pipeline.predict(x) == search.predict(selected)).all()
+    assert fit_with_groups(make_pipeline(NEAREST), x, y, groups).score(x, y) > 0.5
 
 
 def test_a_pipeline_gets_its_data_frame_of_text():

@@ -36,7 +36,7 @@ def test_draws_and_means_are_those_of_the_shrunk_conditional_normal():
     values = np.where((np.arange(6000) % 3 == 0)[:, None] & [False, True], np.nan, whole)
     imputer, given, slope = Imputer.fit(values), np.log(whole[::3, 0]), 0.9 * 0.8
     residuals = np.log(imputer.with_draws(values)[::3, 1]) - slope * given
-    assert stats.kstest(residuals, "norm", (0, np.sqrt(1 - slope**2))).pvalue > 0.01
+    assert stats.kstest(residuals, stats.norm(0, np.sqrt(1 - slope**2)).cdf).pvalue > 0.01
     means = np.log(imputer.with_means(values)[::3, 1])
     assert np.median(np.abs(means - slope * given)) < 0.05
     assert np.array_equal(imputer.with_draws(values)[1::3], whole[1::3])
