@@ -21,6 +21,7 @@ def test_ranks_and_quantiles_of_all_columns_are_scipys_and_numpys():
     values[RNG(2).random(values.shape) < 0.2] = np.nan
     expected = stats.rankdata(values, axis=0, nan_policy="omit")
     assert mid_ranks(values) == pytest.approx(expected, nan_ok=True)
+    assert mid_ranks(values[:0]).shape == (0, 40)
     assert quantiles(values, [0, 0.3, 1]) == pytest.approx(
         np.nanquantile(values, [0, 0.3, 1], axis=0)
     )

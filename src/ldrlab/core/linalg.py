@@ -22,7 +22,7 @@ OVERWRITE = {"dpotrf": "overwrite_a", "dtrtri": "overwrite_c"}
 
 def pieces(count: int, numbers_each: int) -> list[slice]:
     """Runs of replicates, or of columns, that are small enough for the cache."""
-    step = max(1, CACHED_NUMBERS // numbers_each)
+    step = max(1, CACHED_NUMBERS // max(1, numbers_each))
     return [slice(start, start + step) for start in range(0, count, step)]
 
 

@@ -23,7 +23,7 @@ def _ranks_along_rows(columns: Array) -> Array:
 def mid_ranks(values: Array) -> Array:
     """Ranks from 1 within each column. Ties share their mean rank, and NaN stays NaN."""
     ranks = np.empty(values.shape)
-    for columns in pieces(values.shape[1], max(1, len(values))):
+    for columns in pieces(values.shape[1], len(values)):
         ranks[:, columns] = _ranks_along_rows(np.ascontiguousarray(values[:, columns].T)).T
     return ranks
 

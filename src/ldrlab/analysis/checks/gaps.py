@@ -25,8 +25,9 @@ def check(context: Context) -> Iterator[Suspicion]:
     p_values = chdtrc(freedom, statistics) * np.append(np.full(len(gappy), len(gappy)), 1)
     if not len(clear := [j for j in np.argsort(p_values) if p_values[j] < 5 * LEVEL]):
         return
-    names = [cohort.names[gappy[j]] for j in clear if j < len(gappy)]
-    shares = class_means(gaps[:, next((j for j in clear if j < len(gappy)), -1)], cohort.labels)
+    of_features = [j for j in clear if j < len(gappy)]
+    names = [cohort.names[gappy[j]] for j in of_features]
+    shares = class_means(gaps[:, of_features[0] if names else -1], cohort.labels)
     most, least = shares.argmax(), shares.argmin()
     if names:
         contrast = (
