@@ -35,6 +35,7 @@ rule cells:
 rule tables:
     input:
         TABLES,
+        ON_REQUEST["tables"],
         TIMINGS,
         FETCHES,
 
@@ -42,10 +43,12 @@ rule tables:
 rule checks:
     input:
         CHECKS,
+        ON_REQUEST["checks"],
         FETCHES,
 
 
 rule figures:
     input:
         FIGURES,
+        ON_REQUEST["figures"],
         FETCHES,

@@ -11,7 +11,8 @@ replicates: 10000
 # precision: 0.001
 
 # Each is data/populations/NAME.yaml, in this folder or else among ldrlab's own.
-# Also built in: spectf_all, tails, correlated, skewed, mixture, waveform. `ldrlab add` writes one for your data.
+# Also built in: spectf_all, tails, correlated, skewed, mixture, waveform, ramey.
+# `ldrlab add` writes one for your data.
 populations: [config1, config2, config3, config4, config5, spectf]
 
 # Training observations per class. A list, such as [10, 40], gives each class its own.
@@ -21,6 +22,7 @@ sample_sizes: [25, 50]
 # sy_ledoit_wolf, sy_glasso. Name a method of your own by its file, as in methods/mine.py.
 # {name: sy_shrunk, shrinkage: [0.1, 0.5], label: Shrunk SY} runs both values, and with
 # `shrinkage: {tune: [0.1, 0.5]}` each training sample picks one. The full dimension always runs.
+# With more features than rows, write {name: sy, principal_components: 10}. [] runs no reduction.
 methods: [sy, be, sir, save]
 
 # The dimensions r to reduce to. One above a method's limit is skipped.
@@ -37,7 +39,8 @@ choose_r: []
 classifiers: [quadratic]
 
 # Classifiers that run in full dimension on the same samples: mixture, blend, formula, logistic,
-# lasso, pls, svm, forest, or a file of your own. They are slow, so lower `replicates` for them.
+# lasso, pls, svm, forest, dlda, hdrda, centroids, sparse_lda, or a file of your own. They take
+# parameters and labels as methods do. Most are slow, so write {name: forest, replicates: 100}.
 baselines: []
 
 # true: divide each feature by its pooled standard deviation in the training sample,
@@ -57,7 +60,8 @@ results: results
 # true: never touch the network, and use the snapshots in data/uci.
 offline: false
 
-# Two figures that explain the separability measures; `teaching: false` leaves them out.
+# Two figures that explain the separability measures. The paper's study draws them, and any other
+# does with `snakemake figures`. `teaching: false` leaves them out.
 teaching:
   # Classes in the plane, drawn once with each list of covariances.
   means: [[-3, -1], [3, -1], [0, 3]]

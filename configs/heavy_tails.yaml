@@ -6,4 +6,3 @@ sample_sizes: [40, [16, 64]]
 methods: [sy, sir, save, sy_shrunk, chernoff, lad, pca]
 dimensions: [1, 2]
 precision: 0.001
-teaching: false

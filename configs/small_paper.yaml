@@ -10,4 +10,3 @@ methods:
 dimensions: [1, 2]
 choose_r: [cv]
 replicates: 500
-teaching: false

@@ -9,4 +9,3 @@ classifiers: [quadratic, linear]
 baselines: [mixture, blend, formula]
 replicates: 100
 published: data/published/waveform.csv
-teaching: false

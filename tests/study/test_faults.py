@@ -115,7 +115,7 @@ def test_a_plain_run_makes_damaged_cells_again(tmp_path, undisturbed):
     "damage",
     [
         {"tables/epmc.csv": truncate},
-        {"tables/ranks.csv": Path.unlink, "figures/errors_pair.pdf": Path.unlink},
+        {"tables/paired.csv": Path.unlink, "figures/errors_pair.pdf": Path.unlink},
         {"report.html": empty},
     ],
     ids=", ".join,

@@ -40,7 +40,7 @@ def test_training_and_test_rows_have_the_stated_distribution(kind, shape):
     assert rows[:, :10].mean(axis=1) == pytest.approx(block.draws.moments.means[:, 0])
     mean, covariance = TRUTH.means[0, 1], TRUTH.covariances[0, 1]
     theirs = brute_rows(kind, shape, mean, covariance, 50_000, rng)
-    tests = simulation.kind.test_rows(simulation.population, block.draws, 0, rng)[1]
+    _, tests = simulation.kind.test_rows(simulation.population, block.draws, 0, rng)
     for ours in (rows[:, 10:].reshape(-1, 4), tests):
         lengths = (
             np.vecdot(x - mean, (x - mean) @ np.linalg.inv(covariance)) for x in (ours, theirs)

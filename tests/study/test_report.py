@@ -23,6 +23,7 @@ def odd(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("odd"))
     classes = [c | {"name": name} for c, name in zip(PAIR["classes"], NAMES, strict=True)]
     study.write("data/populations/pair.yaml", {"classes": classes, "features": [*NAMES, "-1"]})
+    study.run("tables", "figures")
     study.run()
     return study
 

@@ -123,7 +123,7 @@ def test_an_edited_engine_module_reruns_every_cell(study, edit_source):
     ("file", "rules"),
     [
         ("study/figures/errors.py", {"error_figures"}),
-        ("reporting/figures.py", {"error_figures", "separability_figures"}),
+        ("reporting/figures.py", {"error_figures"}),
     ],
 )
 def test_edited_plotting_reruns_no_cell(study, edit_source, file, rules):
@@ -227,5 +227,5 @@ def test_a_copy_without_hidden_folders_yields_no_stale_number(finished, tmp_path
 
 def test_tables_are_the_same_bytes_on_one_core(study, finished):
     shutil.rmtree(study / "results")
-    study.run("tables", "checks", cores=1)
+    study.run("results/report.html", cores=1)
     assert study.table_bytes() == finished.table_bytes()

@@ -78,10 +78,10 @@ def test_a_rare_nan_stops_the_job_that_meets_it(study):
 def test_an_edit_reruns_its_own_cells_and_the_report_says_what_has_no_answer(study):
     sampled(study)
     study.configure(populations=["own", "mixture"], methods=["sy"], dimensions=[1])
-    study.run()
+    study.run("all", "tables", "checks")
     assert "there is no Bayes error" in (study / "results/report.html").read_text()
     assert {row["bpmc"] for row in study.table("separability")} == {""}
-    assert not study.table("theorem") and not study.table("subspace")
+    assert not study.table("theorem") and not (study / "results/tables/subspace.csv").exists()
     before, times = study.errors("own/n12/sy/r1").mean(), study.cell_times()
     study.write("populations/own.py", SHIFTED.replace("gap=1", "gap=4"))
     assert study.run("cells").jobs["cell"] == 2

@@ -69,7 +69,7 @@ def test_a_bad_config_names_its_file_and_key(study, change, message):
         ({"covariance": {"diagonl": [1, 1, 1]}}, "did you mean 'diagonal'"),
         ({"mean": [0, 0]}, "mean: has 2 entries"),
         ({"mean": [0, "nan", 0]}, r"mean\[2\]: must be a finite number"),
-        ({"mean": [0] * 301}, "the limit is 300"),
+        ({"mean": [0] * 5001}, "the limit is 5,000"),
         ({"prior": 0.5}, "one value for each of the 2 classes"),
         ({"name": "a"}, "'a' is listed twice"),
         (None, "has one class"),

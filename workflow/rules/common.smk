@@ -17,7 +17,7 @@ from ldrlab.utils.errors import listed
 with one_message():
     given = workflow.config_settings
     sources = trace(config, workflow.configfiles, given.configfiles, given.config)
-    study = load_study(sources.files, sources.overrides)
+    study = load_study(sources.files, sources.overrides, Path(".snakemake/populations"))
 if sources.foreign_keys:
     logger.info(
         f"ldrlab leaves these config keys to your own rules: {listed(sources.foreign_keys)}"
@@ -46,6 +46,7 @@ DIRECTIONS = paths.stage_files(
 )
 CELL_KEYS = dict(zip(CELLS, study.cells))
 CHOICE_OF_R = [results.table("choice_of_r")] if study.choices else []
+ON_REQUEST = {"tables": [], "checks": [], "figures": []}  # by the target that makes them
 CAPTIONS = {}  # each figure's file in workflow/report
 
 GATHERING = needs.gathering(study)
@@ -53,6 +54,15 @@ SIMULATING = {
     "mem_mb": lambda wildcards: needs.simulation_mb(study.facts[wildcards.population]),
     "runtime": lambda wildcards: needs.minutes(needs.simulation_seconds(study, **wildcards)),
 }
+
+
+def on_request(target, files):
+    """Return those of a rule's outputs that the default target is to make.
+
+    The paper's study has them all. Another has them, and keeps them fresh, once it has asked.
+    """
+    ON_REQUEST[target] += files
+    return [*files] if study.example or any(Path(file).exists() for file in files) else []
 
 
 def one_of(names):

@@ -1,6 +1,10 @@
 # Tables of what the training samples chose, and of the methods' ranks over the populations.
 
-TUNED = {file: cell for file, cell in CELL_KEYS.items() if cell.method in study.tuned}
+TUNED = {
+    file: cell
+    for file, cell in CELL_KEYS.items()
+    if cell.method in study.tuned or cell.classifier in study.tuned_baselines
+}
 
 
 if study.choices:
@@ -43,12 +47,33 @@ if TUNED:
             **GATHERING,
         params:
             cell_keys=tuple(TUNED.values()),
-            methods=study.methods,
             study=study.for_tables(),
         run:
             call("study/results/choices.py", "write_tuning_table", input, output, params, log)
 
     TABLES += rules.tuning_table.output
+
+
+if study.may_select:
+
+    rule selection_table:
+        """The features that sparse rules use, against the true set."""
+        input:
+            if_stale("selection_table"),
+            cells=CELLS,
+        output:
+            selection=table("selection"),
+        log:
+            results.log("selection_table"),
+        resources:
+            **GATHERING,
+        params:
+            cell_keys=study.cells,
+            study=study.for_tables(),
+        run:
+            call("study/results/choices.py", "write_selection_table", input, output, params, log)
+
+    TABLES += rules.selection_table.output
 
 
 if study.is_ranked:

@@ -1,6 +1,9 @@
 # Draw the figures, each as PNG and PDF.
 
-NAMES = study.population_names
+# Each of these has a figure of its errors against r.
+PLAIN = tuple(p.population for p in study.populations if study.methods and not p.point)
+POINTS = tuple(p.population for p in study.populations if study.methods and p.point)
+FEATURED = [p.population for p in study.populations if p.has_truth or not p.has_parameters]
 MEASURED = [facts.population for facts in study.populations if facts.has_truth]
 TWO_CLASS = [name for name in MEASURED if study.facts[name].m == 2]
 
@@ -11,10 +14,14 @@ rule error_figures:
         if_stale("error_figures"),
         epmc=results.table("epmc"),
         choice_of_r=CHOICE_OF_R,
-        separability=results.table("separability"),
+        populations=POPULATIONS,
     output:
-        figures=figures("figure_errors", *map(paths.error_figure, NAMES)),
-        rivals=figures("figure_rivals", "classifiers") if study.has_rivals else [],
+        figures=figures("figure_errors", *map(paths.error_figure, PLAIN)),
+        rivals=(
+            figures("figure_rivals", "classifiers")
+            if study.has_rivals or not study.methods
+            else []
+        ),
         sweeps=figures("figure_sweep", *expand("sweep_{name}", name=study.sweeps)),
         sizes=figures("figure_sizes", *expand("sizes_{name}", name=study.growing)),
         ranks=figures("figure_ranks", "mean_ranks") if study.is_ranked else [],
@@ -24,7 +31,7 @@ rule error_figures:
     resources:
         **GATHERING,
     params:
-        facts=study.populations,
+        drawn=PLAIN,
         study=study.for_tables(),
         growing=study.growing,
         target_error=study.target_error,
@@ -42,7 +49,7 @@ rule separability_figures:
         roc_curves=results.table("roc_curves"),
     output:
         kept=figures("figure_separability", *expand("separability_{name}", name=MEASURED)),
-        features=figures("figure_features", *expand("features_{name}", name=NAMES)),
+        features=figures("figure_features", *expand("features_{name}", name=FEATURED)),
         curves=figures("figure_roc", *expand("roc_{name}", name=TWO_CLASS)),
     log:
         results.log("separability_figures"),
@@ -63,7 +70,30 @@ rule separability_figures:
         )
 
 
-FIGURES = [*rules.error_figures.output, *rules.separability_figures.output]
+FIGURES = [*rules.error_figures.output, *on_request("figures", rules.separability_figures.output)]
+
+
+if POINTS:
+
+    rule point_figures:
+        """Each method's error at each r, at every point of a sweep."""
+        input:
+            if_stale("point_figures"),
+            epmc=results.table("epmc"),
+            populations=[results.population.format(population=name) for name in POINTS],
+        output:
+            figures=figures("figure_errors", *map(paths.error_figure, POINTS)),
+        log:
+            results.log("point_figures"),
+        resources:
+            **GATHERING,
+        params:
+            drawn=POINTS,
+            study=study.for_tables(),
+        run:
+            call("study/figures/errors.py", "draw_point_figures", input, output, params, log)
+
+    FIGURES += on_request("figures", rules.point_figures.output)
 
 
 if study.published:
@@ -126,4 +156,4 @@ if study.teaching:
         run:
             call("study/figures/teaching.py", "draw_teaching_figures", input, output, params, log)
 
-    FIGURES += rules.teaching_figures.output
+    FIGURES += on_request("figures", rules.teaching_figures.output)

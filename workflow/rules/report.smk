@@ -1,5 +1,7 @@
 # Gather everything into one page, and end the run with a few lines.
 
+DRAWN = {Path(file).stem for file in FIGURES}
+
 
 rule write_report:
     """The report, the summary and the provenance."""
@@ -21,16 +23,15 @@ rule write_report:
         **GATHERING,
     params:
         study=study,
-        captions=tuple(CAPTIONS.items()),
+        captions=tuple((name, file) for name, file in CAPTIONS.items() if name in DRAWN),
     run:
         call("study/report/page.py", "write_report", input, output, params, log)
 
 
 onstart:
     check_writable(Path(results.folder))
-    if removed := remove_leftovers(
-        Path(results.folder), {*TABLES, *CHECKS, *FIGURES, *TIMINGS}
-    ):
+    wanted = {*TABLES, *CHECKS, *FIGURES, *TIMINGS}.union(*ON_REQUEST.values())
+    if removed := remove_leftovers(Path(results.folder), wanted):
         logger.warning(
             f"Removed {len(removed)} tables and figures that are no longer in the study: "
             f"{listed(sorted({Path(file).stem for file in removed}), 20)}. Their cells are kept. "

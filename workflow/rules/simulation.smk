@@ -133,6 +133,7 @@ rule baseline:
         seed=study.seed,
         replicates=study.replicates,
         precision=study.precision,
+        most_replicates=lambda wildcards: study.most_replicates[cell_key(wildcards).classifier],
     run:
         call("study/simulation/baseline.py", "write_baseline", input, output, params, log)
 

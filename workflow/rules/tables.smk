@@ -1,5 +1,7 @@
 # Gather the tables, and check them against the paper.
 
+HAS_SUBSPACES = study.methods and any(facts.has_parameters for facts in study.populations)
+
 
 rule error_tables:
     """Error rates, their paired differences, the best reductions, and their subspaces."""
@@ -13,9 +15,9 @@ rule error_tables:
         best=table("best"),
         skipped=table("skipped"),
         failures=table("failures"),
-        subspace=table("subspace"),
+        subspace=[table("subspace")] if HAS_SUBSPACES else [],
         error_table=typeset("error_table"),
-        subspace_table=typeset("subspace_table"),
+        subspace_table=typeset("subspace_table") if HAS_SUBSPACES else [],
     log:
         results.log("error_tables"),
     priority: 3
@@ -125,10 +127,10 @@ rule timings:
 TIMINGS = [*rules.timings.output]  # a target, but no job's input
 TABLES = [
     *rules.error_tables.output,
-    *rules.spectrum_tables.output,
-    *rules.separability_tables.output,
+    *on_request("tables", rules.spectrum_tables.output),
+    *on_request("tables", rules.separability_tables.output),
 ]
-CHECKS = [*rules.theorem.output]
+CHECKS = on_request("checks", rules.theorem.output)
 MODELLED = tuple(p for p in study.populations if p.has_data and p.evaluation == "normal")
 
 

@@ -1,24 +1,93 @@
 """Class means and covariances, and what every method computes from them."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ldrlab.core.linalg import Array, cholesky, invert_lower, left_singular
+from ldrlab.utils import limits
 
 
 class Moments(NamedTuple):
     """R replicates of m classes in p dimensions. A population or a fitted model has R = 1."""
 
     means: Array  # (R, m, p)
-    covariances: Array  # (R, m, p, p), with divisor n - 1
+    covariances: Array  # (R, m, p, p), with divisor n - 1; or ImplicitCovariances in their place
     priors: Array  # (m,)
     counts: Array  # (m,) training observations per class; infinite for a population
 
 
-def population_moments(means: Array, covariances: Array, priors: Array) -> Moments:
-    return Moments(means[None], covariances[None], priors, np.full(len(priors), np.inf))
+class ImplicitCovariances:
+    """Covariances that are not written out, because there are many features."""
+
+    def projected(self, directions: Array) -> Array:
+        """Return FᵀΣᵢF as (R, m, r, r), for directions F of shape (R, p, r)."""
+        raise NotImplementedError
+
+
+def _centred_classes(rows: Array, sizes: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield each class's means (R, p) and its rows less those, from rows (R, N, p) by class."""
+    for members in np.split(rows, sizes.cumsum()[:-1], axis=1):
+        centred = members - members[:, :1]  # so that a constant column's variance is exactly zero
+        shift = centred.mean(axis=1, keepdims=True)
+        centred -= shift
+        yield (members[:, :1] + shift)[:, 0], centred
+
+
+@dataclass(frozen=True)
+class RowCovariances(ImplicitCovariances):
+    """The covariances of wide samples, held as their rows."""
+
+    rows: Array  # (R, N, p), in the order of their classes
+    sizes: Array
+
+    def __getitem__(self, replicates: Array | slice) -> "RowCovariances":
+        return RowCovariances(self.rows[replicates], self.sizes)
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows.nbytes
+
+    def _each_class(self, sums_of_squares: Callable[[Array], Array]) -> Array:
+        classes = (centred for _, centred in _centred_classes(self.rows, self.sizes))
+        return np.stack([sums_of_squares(x) / (x.shape[1] - 1) for x in classes], axis=1)
+
+    def written_out(self) -> Array:
+        return self._each_class(lambda centred: centred.mT @ centred)
+
+    def variances(self) -> Array:
+        return self._each_class(lambda centred: np.einsum("rni,rni->ri", centred, centred))
+
+    def projected(self, directions: Array) -> Array:
+        return RowCovariances(self.rows @ directions, self.sizes).written_out()
+
+
+def is_wide(sizes: Array, p: int) -> bool:
+    """Say whether such a sample is held as its rows, and not as p × p matrices."""
+    return p > min(sizes.sum(), limits.MATRIX_FEATURES)
+
+
+def written_out(moments: Moments) -> Moments:
+    """Return a sample's moments with their p × p matrices."""
+    if isinstance(moments.covariances, RowCovariances):
+        return moments._replace(covariances=moments.covariances.written_out())
+    return moments
+
+
+def class_variances(moments: Moments) -> Array:
+    """Return the diagonals (R, m, p) of a sample's covariances."""
+    if isinstance(moments.covariances, RowCovariances):
+        return moments.covariances.variances()
+    return np.einsum("rmii->rmi", moments.covariances)
+
+
+def population_moments(
+    means: Array, covariances: Array | ImplicitCovariances, priors: Array
+) -> Moments:
+    stack = covariances if isinstance(covariances, ImplicitCovariances) else covariances[None]
+    return Moments(means[None], cast(Array, stack), priors, np.full(len(priors), np.inf))
 
 
 def row_moments(values: Array, labels: Array, priors: Array) -> Moments:
@@ -47,21 +116,24 @@ def sample_moments(
     `samples` gives those that it is asked for, as (R, N, p) by class.
     """
     m, p = truth.means.shape[1:]
+    if is_wide(sizes, p):
+        held = RowCovariances(samples(np.arange(count)), sizes)
+        means = np.stack([mean for mean, _ in _centred_classes(held.rows, sizes)], axis=1)
+        return Moments(means, cast(Array, held), truth.priors, 1.0 * sizes)
     means, covariances = np.empty((count, m, p)), np.empty((count, m, p, p))
     pieces = min(count, 1 + count * sizes.sum() * p // 2**22)  # bounds the copies
     for piece in np.array_split(np.arange(count), pieces):
-        for i, members in enumerate(np.split(samples(piece), sizes.cumsum()[:-1], axis=1)):
-            rows = members - members[:, :1]  # so that a constant column's variance is exactly zero
-            shift = rows.mean(axis=1, keepdims=True)
-            rows -= shift
-            means[piece, i] = (members[:, :1] + shift)[:, 0]
-            covariances[piece, i] = rows.mT @ rows / (sizes[i] - 1)
+        for i, (mean, rows) in enumerate(_centred_classes(samples(piece), sizes)):
+            means[piece, i], covariances[piece, i] = mean, rows.mT @ rows / (sizes[i] - 1)
     return Moments(means, covariances, truth.priors, 1.0 * sizes)
 
 
 def project(moments: Moments, directions: Array) -> Moments:
     """Return the moments of Fᵀx, for directions F of shape (R, p, r)."""
     directions = np.ascontiguousarray(directions)
+    if isinstance(moments.covariances, ImplicitCovariances):
+        covariances = moments.covariances.projected(directions)
+        return moments._replace(means=moments.means @ directions, covariances=covariances)
     count, p, r = directions.shape
     # The classes side by side, for few products; a population needs one for all replicates.
     rows = directions.mT.reshape(len(moments.means), -1, p)
@@ -122,11 +194,15 @@ def mean_directions(moments: Moments, scatter: Array) -> tuple[Array, Array]:
     return back @ vectors, values**2
 
 
+def _pooling_weights(moments: Moments) -> Array:
+    if np.isinf(moments.counts).any():
+        return moments.priors
+    return (moments.counts - 1) / (moments.counts - 1).sum()
+
+
 def pooled(moments: Moments) -> Array:
     """Return the classes' covariances, weighted by their degrees of freedom."""
-    if np.isinf(moments.counts).any():
-        return within(moments)
-    return within(moments._replace(priors=(moments.counts - 1) / (moments.counts - 1).sum()))
+    return within(moments._replace(priors=_pooling_weights(moments)))
 
 
 def pooled_is_invertible(counts: Array, p: int) -> bool:
@@ -156,12 +232,15 @@ def some(moments: Moments, replicates: Array | slice) -> Moments:
 
 def unit_scales(moments: Moments) -> Array:
     """Return (R, p) factors for a pooled variance of 1; or a total one, where no class has any."""
-    variances = np.einsum("rii->ri", pooled(moments))
+    variances = np.einsum("m,rmi->ri", _pooling_weights(moments), class_variances(moments))
     variances = np.where(variances > 0, variances, moments.priors @ centred_means(moments) ** 2)
     return np.where(variances > 0, variances, 1) ** -0.5
 
 
 def rescaled(moments: Moments, scales: Array) -> Moments:
+    means, held = moments.means * scales[:, None], moments.covariances
+    if isinstance(held, RowCovariances):
+        scaled = RowCovariances(held.rows * scales[:, None], held.sizes)
+        return moments._replace(means=means, covariances=scaled)
     outer = scales[:, None, :, None] * scales[:, None, None, :]
-    means, covariances = moments.means * scales[:, None], moments.covariances * outer
-    return moments._replace(means=means, covariances=covariances)
+    return moments._replace(means=means, covariances=held * outer)

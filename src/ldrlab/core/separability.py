@@ -48,17 +48,22 @@ def bhattacharyya(moments: Moments) -> float:
     return float(np.mean(distances))
 
 
-def measure(moments: Moments) -> Separability:
+def scatter_criteria(moments: Moments) -> tuple[float, float, float]:
+    """Return J₁, J₂ and J₃."""
     s_w, s_b = within(moments)[0], between(moments)[0]
     # With λ the eigenvalues of S_w⁻¹S_b, J₂ = Π(1 + λ): no determinant, so no overflow.
     ratios = mean_directions(moments, s_w[None])[1][0]
+    j1 = float(1 + np.trace(s_b) / np.trace(s_w))
+    return j1, math.prod((1 + ratios).tolist()), float(len(s_w) + ratios.sum())
+
+
+def measure(moments: Moments) -> Separability:
+    s_w, s_b = within(moments)[0], between(moments)[0]
     return Separability(
-        s_w=s_w,
-        s_b=s_b,
-        s_m=s_w + s_b,
-        j1=float(1 + np.trace(s_b) / np.trace(s_w)),
-        j2=math.prod((1 + ratios).tolist()),
-        j3=float(len(s_w) + ratios.sum()),
+        s_w,
+        s_b,
+        s_w + s_b,
+        *scatter_criteria(moments),
         bhattacharyya=bhattacharyya(moments),
         bpmc=bayes_error(moments),
     )

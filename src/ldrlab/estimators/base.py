@@ -21,7 +21,7 @@ from ldrlab.core.parameters import (
     priors_or_shares,
     too_faint,
 )
-from ldrlab.core.rows import by_first_row, duplicate_groups, joined, row_order
+from ldrlab.core.rows import by_first_row, duplicate_groups, joined, row_order, stratified_folds
 from ldrlab.core.rule import log_odds
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
@@ -164,3 +164,8 @@ class InnerFoldClassifier(Classifier):
 
     def _rng(self) -> np.random.Generator:
         return fold_generator(self.random_state)
+
+    def _held_out_rows(self, labels: Array, groups: Array, count: int) -> list[Array]:
+        """Mark the rows that each inner fold holds out. Few groups may fill fewer folds."""
+        folds = stratified_folds(labels, groups, count, self._rng())
+        return [folds == fold for fold in range(count) if fold in folds]

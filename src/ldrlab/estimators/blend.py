@@ -39,6 +39,7 @@ class Blend(NamedTuple):
     folds: Array  # (N,)
     scored: Array  # the rows that were held out and scored, fold by fold
     held_out: Array  # (R, scored rows, m): their log probabilities, up to a constant
+    shifts: Array  # (R, m): added to log probabilities, these calibrate them
 
 
 def _held_out(labels: Array, folds: Array, rng: np.random.Generator) -> list[Array]:
@@ -138,6 +139,7 @@ def fit_blend(
         densities, labels[scored], row_weights(labels[scored], groups[scored])
     )
     held_out = np.einsum("rk,mrkn->rnm", weights * temperatures, densities)
+    shifts = np.array([calibrating_offsets(each, labels[scored], sizes[-1]) for each in held_out])
 
     factors = (weights * temperatures).reshape(count, len(SCALES), -1).swapaxes(0, 1)
     roots, offsets = _sum(families, factors.reshape(-1, len(names)), m)
@@ -150,7 +152,16 @@ def fit_blend(
     )
     described = [(scale, *name) for scale, name in product(SCALES, names)]
     return Blend(
-        straightening, directions, rule, described, weights, temperatures, folds, scored, held_out
+        straightening,
+        directions,
+        rule,
+        described,
+        weights,
+        temperatures,
+        folds,
+        scored,
+        held_out,
+        shifts,
     )
 
 
@@ -170,10 +181,9 @@ class BlendedRule(NamedTuple):
     offsets: Array  # (m,)
 
     @classmethod
-    def of(cls, blend: Blend, labels: Array, priors: Array) -> Self:
+    def of(cls, blend: Blend, priors: Array) -> Self:
         directions = np.zeros((0, 0)) if blend.directions is None else blend.directions[0]
-        shifts = calibrating_offsets(blend.held_out[0], labels[blend.scored], np.bincount(labels))
-        offsets = blend.rule.offsets[0] - 2 * (np.log(priors) + shifts)
+        offsets = blend.rule.offsets[0] - 2 * (np.log(priors) + blend.shifts[0])
         return cls(*blend.straightening, directions, blend.rule.maps[0], offsets)
 
     def extend(self, values: Array) -> Array:

@@ -38,7 +38,7 @@ class BlendedQDA(InnerFoldClassifier):
         """
         with self._fitting_in_order(X, y, groups) as (values, labels, together):
             blend = fit_blend(values[None], labels, together, self._rng(), straighten=True)
-            self.rule_ = BlendedRule.of(blend, labels, self.priors_)
+            self.rule_ = BlendedRule.of(blend, self.priors_)
             self.feature_importances_ = self.rule_.importances(values)
             self.straightened_ = np.isin(range(values.shape[1]), blend.straightening.columns)
             self._candidates = blend.candidates, blend.weights[0], blend.temperatures[0]

@@ -7,9 +7,10 @@ from scipy.optimize import minimize
 
 from ldrlab.core.columns import distinct_counts
 from ldrlab.core.disclosure import one_digit_down
-from ldrlab.core.linalg import Array, principal_axes, spreads
+from ldrlab.core.linalg import Array
 from ldrlab.core.rows import balanced_weights, stratified_folds
 from ldrlab.estimators.weights import PROBABILITY_FLOOR, calibrating_offsets
+from ldrlab.reduction.components import Components
 
 # One fitted formula, in the table's own units.
 
@@ -155,11 +156,8 @@ def fit_terms(
 
     Without a `penalty`, the `folds` pick one, and calibrate the intercepts.
     """
-    centre = terms.mean(axis=0)
-    spread = spreads(terms)
-    standard = (terms - centre) / spread
     # A ridge is the same in any orthogonal axes, and a wide table has few principal ones.
-    axes = principal_axes(standard)
+    centre, spread, axes = Components.fit(terms)
     design = np.column_stack([axes.scores, np.ones(len(labels))])
     offsets = np.zeros(labels.max() + 1)
     if penalty is None:

@@ -285,16 +285,15 @@ def fit_mixture(
     linear_scores, kernel_scores = _held_out_scores(by_fold, inner)
     linear_part = _linear_part(of_all_rows, linear_scores, inner)
     kernel_part = _kernel_part(of_all_rows, kernel_scores, inner, landmarks)
-    counts = np.bincount(labels)
-    of_blend = blend.held_out[0] + calibrating_offsets(blend.held_out[0], labels[scored], counts)
+    of_blend = blend.held_out[0] + blend.shifts[0]
     held_out = np.array([of_blend, linear_part.held_out, kernel_part.held_out])
     shares = weigh_parts(held_out, labels[scored], weights)
     mixed = logsumexp(log_softmax(held_out, axis=-1) + np.log(shares)[:, None, None], axis=0)
     return MixedRule(
-        BlendedRule.of(blend, labels, np.ones(len(priors))),
+        BlendedRule.of(blend, np.ones(len(priors))),
         forms,
         shares,
-        np.log(priors) + calibrating_offsets(mixed, labels[scored], counts),
+        np.log(priors) + calibrating_offsets(mixed, labels[scored], np.bincount(labels)),
         **linear_part.arrays,
         **kernel_part.arrays,
     )

@@ -13,11 +13,6 @@ PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that one outlier cannot
 SCORE_WEIGHT = 1 / 3  # of a held-out log score; 1 is Bayes's rule, which is too quick to pick one
 
 
-def _softmax(values: Array, axis: int) -> Array:
-    weights = np.exp(values - values.max(axis=axis, keepdims=True))
-    return weights / weights.sum(axis=axis, keepdims=True)
-
-
 def row_weights(labels: Array, groups: Array) -> Array:
     """Weight the rows.
 
@@ -48,13 +43,13 @@ def weigh(densities: Array, labels: Array, weights: Array) -> tuple[Array, Array
     A temperature is a mean over the grid, not its best point, which with few rows is too bold.
     """
     scores = log_scores(densities, labels, weights, TEMPERATURES)
-    temperatures = np.exp(np.tensordot(np.log(TEMPERATURES), _softmax(scores / 2, 0), 1))
-    shares = _softmax(SCORE_WEIGHT * scores.max(axis=0), 1)
+    temperatures = np.exp(np.tensordot(np.log(TEMPERATURES), softmax(scores / 2, axis=0), 1))
+    shares = softmax(SCORE_WEIGHT * scores.max(axis=0), axis=1)
     blended = np.einsum("rk,mrkn->mrn", shares * temperatures, densities)
     logs = np.log(RESCALINGS)
     log_prior = -((logs[:, None] / RESCALING_SD) ** 2) / 2
     scores = log_scores(blended, labels, weights, RESCALINGS) + log_prior
-    return shares, temperatures * np.exp(logs @ _softmax(scores, 0))[:, None]
+    return shares, temperatures * np.exp(logs @ softmax(scores, axis=0))[:, None]
 
 
 # A candidate's scores put each class's mean one unit ahead, so a temperature is the log odds there.

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ldrlab.core.linalg import LARGE, Array, stabilise
-from ldrlab.core.moments import Moments, project, unit_scales
+from ldrlab.core.moments import (
+    Moments,
+    RowCovariances,
+    class_variances,
+    project,
+    unit_scales,
+    written_out,
+)
 from ldrlab.core.rule import Rule
 
 Fit = Callable[[Moments], Rule]
@@ -28,10 +35,12 @@ def prepare(sample: Moments, is_safe: bool = False) -> tuple[Moments, Array]:
     `is_safe` is for normal draws that cannot be singular.
     """
     covariances, p = sample.covariances, sample.means.shape[-1]
+    singular = np.zeros(len(sample.means), dtype=bool)
+    if isinstance(covariances, RowCovariances):
+        return sample, singular
     # Only the lower triangle is stored. Large normal draws are exactly symmetric already.
     if not (is_safe and p > LARGE):
         covariances = np.where(np.tri(p, dtype=bool), covariances, covariances.mT)
-    singular = np.zeros(len(covariances), dtype=bool)
     if sample.counts.min() > p and not is_safe:  # otherwise singular by design
         covariances, singular = stabilise(covariances)
     return sample._replace(covariances=covariances), singular
@@ -39,7 +48,7 @@ def prepare(sample: Moments, is_safe: bool = False) -> tuple[Moments, Array]:
 
 def uneven_samples(sample: Moments) -> Array:
     """Return the replicates whose features' units differ widely."""
-    variances = np.einsum("rmii->ri", sample.covariances)
+    variances = class_variances(sample).sum(axis=1)
     return np.flatnonzero(variances.max(axis=1) > UNEVEN**2 * variances.min(axis=1))
 
 
@@ -65,6 +74,6 @@ def fit_reduced(fit: Fit, sample: Moments, directions: Array | None) -> tuple[Ru
     None is the full dimension.
     """
     if directions is None:
-        return fit(sample), None
+        return fit(written_out(sample)), None
     directions = _well_conditioned(sample, directions)
     return fit(project(sample, directions)), directions

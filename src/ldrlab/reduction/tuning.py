@@ -1,6 +1,7 @@
 """Choose a method's parameters, or its r, by cross-validation within each training sample."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ldrlab.core.linalg import Array, stabilise
-from ldrlab.core.moments import Moments, row_labels, sample_moments, some
+from ldrlab.core.moments import Moments, row_labels, sample_moments, some, written_out
 from ldrlab.core.rows import NEVER
 from ldrlab.core.rule import Rule
 from ldrlab.reduction.classifiers import quadratic
@@ -57,16 +58,59 @@ def folds_by_place(method: Method, counts: Array, p: int) -> Array:
     return np.arange(int(counts.sum())) % count
 
 
-def _scores(rule: Rule, points: Array) -> Array:
-    """Return each rule's scores (R, m, T) for its own points (R, T, r)."""
-    mapped = rule.maps[..., :-1] @ points.mT[:, None] + rule.maps[..., -1:]
-    return np.einsum("rmit,rmit->rmt", mapped, mapped) + rule.offsets[..., None]
+def _mapped(rule: Rule, points: Array) -> Array:
+    """Apply each rule's maps to its own points (R, T, r), which gives (R, m, r, T)."""
+    return rule.maps[..., :-1] @ points.mT[:, None] + rule.maps[..., -1:]
+
+
+def scores_at_each_r(
+    method: Method,
+    dimensions: Sequence[int],
+    fit: Fit,
+    moments: Moments,
+    rows: Array,
+    points: Array,
+) -> Array:
+    """Fit to samples, and score each one's points (R, T, p) at each r: (dimensions, R, m, T)."""
+    each_r = method.at_each_r(moments, dimensions, rows)
+    if fit is quadratic.fit and not method.each_r and dimensions[1:]:
+        rule, basis = fit_reduced(fit, moments, each_r[int(np.argmax(dimensions))])
+        if not rule.singular.any():  # its maps are triangular, so each direction adds one term
+            pivots = np.einsum("rmii->rmi", rule.maps[..., :-1])[..., None]
+            terms = _mapped(rule, points @ np.asarray(basis)) ** 2 - 2 * np.log(pivots)
+            nested = np.moveaxis(terms.cumsum(axis=2), 2, 0)[np.array(dimensions) - 1]
+            return nested - 2 * np.log(moments.priors)[:, None]
+    scores = []
+    for rule, basis in (fit_reduced(fit, moments, directions) for directions in each_r):
+        squares = _mapped(rule, points @ np.asarray(basis)) ** 2
+        scores.append(squares.sum(axis=2) + rule.offsets[..., None])
+    return np.array(scores)
+
+
+def held_out_scores(
+    methods: Sequence[Method],
+    dimensions: Sequence[int],
+    fit: Fit,
+    whole: Moments,
+    rows: Array,
+    folds: Array,
+) -> Iterator[tuple[Array, int, Array]]:
+    """Yield each fold's held-out rows, with each method's place and its scores for them."""
+    labels, (count, _, p) = row_labels(whole.counts), rows.shape
+    for fold in np.unique(folds[folds != NEVER]):
+        is_held = folds == fold
+        train, held, sizes = rows[:, ~is_held], rows[:, is_held], np.bincount(labels[~is_held])
+        moments, _ = prepare(sample_moments(train.__getitem__, count, sizes, whole))
+        if not methods[0].can_run(sizes, p):  # whole groups were held out
+            moments = moments._replace(covariances=stabilise(written_out(moments).covariances)[0])
+        for i, method in enumerate(methods):
+            yield is_held, i, scores_at_each_r(method, dimensions, fit, moments, train, held)
 
 
 def _brier_scores(scores: Array, labels: Array) -> Array:
-    weights = np.exp((scores.min(axis=1, keepdims=True) - scores) / 2)
-    indicators = np.eye(scores.shape[1])[:, labels]
-    return ((weights / weights.sum(axis=1, keepdims=True) - indicators) ** 2).sum(axis=1)
+    weights = np.exp((scores.min(axis=-2, keepdims=True) - scores) / 2)
+    indicators = np.eye(scores.shape[-2])[:, labels]
+    return ((weights / weights.sum(axis=-2, keepdims=True) - indicators) ** 2).sum(axis=-2)
 
 
 def held_out_losses(
@@ -83,22 +127,14 @@ def held_out_losses(
     """
     labels, (count, _, p) = row_labels(whole.counts), rows.shape
     if folds is None:
-        folds = folds_by_place(methods[0], whole.counts, p)
+        neediest = max(methods, key=lambda method: fold_count(method, whole.counts, p) or math.inf)
+        folds = folds_by_place(neediest, whole.counts, p)
     weights = (whole.priors / whole.counts)[labels]
     losses = Losses(*np.zeros((2, count, len(methods), len(dimensions))))
-    for fold in np.unique(folds[folds != NEVER]):
-        is_held = folds == fold
-        train, held, truth = rows[:, ~is_held], rows[:, is_held], labels[is_held]
-        sizes = np.bincount(labels[~is_held])
-        moments, _ = prepare(sample_moments(train.__getitem__, count, sizes, whole))
-        if not methods[0].can_run(sizes, p):  # whole groups were held out
-            moments = moments._replace(covariances=stabilise(moments.covariances)[0])
-        for i, method in enumerate(methods):
-            for j, directions in enumerate(method.at_each_r(moments, dimensions, train)):
-                rule, basis = fit_reduced(fit, moments, directions)
-                scores = _scores(rule, held @ np.asarray(basis))
-                losses.errors[:, i, j] += (scores.argmin(axis=1) != truth) @ weights[is_held]
-                losses.brier_scores[:, i, j] += _brier_scores(scores, truth) @ weights[is_held]
+    for is_held, i, each_r in held_out_scores(methods, dimensions, fit, whole, rows, folds):
+        truth, held_weights = labels[is_held], weights[is_held]
+        losses.errors[:, i] += ((each_r.argmin(axis=2) != truth) @ held_weights).T
+        losses.brier_scores[:, i] += (_brier_scores(each_r, truth) @ held_weights).T
     return Losses(*(loss.round(10) for loss in losses))  # so that rounding breaks no tie
 
 
@@ -123,7 +159,14 @@ class TunedMethod(Method):
         return True
 
     def can_run(self, counts: Array, p: int) -> bool:
-        return fold_count(self.candidates[0], counts, p) is not None
+        return all(fold_count(candidate, counts, p) for candidate in self.candidates)
+
+    def largest_r(self, m: int, p: int) -> int:
+        return min(candidate.largest_r(m, p) for candidate in self.candidates)
+
+    @property
+    def most_features(self) -> int:
+        return min(candidate.most_features for candidate in self.candidates)
 
     def tune(
         self, moments: Moments, dimensions: Sequence[int], rows: Array
@@ -172,7 +215,10 @@ def load_setting(entry: str, parameters: Parameters) -> Method:
     candidates = tuple(
         load_method(entry, **fixed, **candidate) for candidate in combinations(parameters)
     )
-    return TunedMethod(candidates[0].file, candidates[0].module, {}, candidates=candidates)
+    first, components = candidates[0], max(c.principal_components for c in candidates)
+    return TunedMethod(
+        first.file, first.module, {}, principal_components=components, candidates=candidates
+    )
 
 
 def tuned_for(method: Method, fit: Fit) -> Method:

@@ -54,7 +54,7 @@ class Survey:
 
     @property
     def keep(self) -> int | None:
-        return KEPT if self.columns > limits.FEATURES else None
+        return KEPT if self.columns > limits.DATASET_FEATURES else None
 
 
 def _read(file: Path, options: TableOptions) -> Table:
@@ -99,8 +99,9 @@ def _notes(survey: Survey, subjects: SubjectRule | None) -> list[str]:
         notes.append(f"Coded the categories of {listed([*survey.categories])} as indicators.")
     if survey.keep:
         notes.append(
-            f"A study takes up to {limits.FEATURES} features, so each training sample keeps the "
-            f"{survey.keep} of these {survey.columns:,} that part its classes best. `keep` in the "
+            f"A study takes up to {limits.DATASET_FEATURES} columns of a data set, so each "
+            f"training sample keeps the {survey.keep} of these {survey.columns:,} that part its "
+            "classes best. `keep` in the "
             "population file sets that number."
         )
     if subjects:
@@ -133,7 +134,7 @@ def survey(file: Path, options: TableOptions) -> Survey:
     notes = [*table.notes, *censored_notes(numeric), *(f"Warning: {text}" for text in warnings)]
     counts = np.bincount(table.labels)
     try:
-        if 0 < len(numeric) <= limits.FEATURES:
+        if 0 < len(numeric) <= limits.DATASET_FEATURES:
             reasons |= _redundant(numeric, table)
         else:
             check_class_sizes(counts, table.classes, 3, "training on some and testing on others")

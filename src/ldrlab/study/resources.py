@@ -2,11 +2,13 @@
 
 import math
 
+from ldrlab.core.moments import is_wide
 from ldrlab.reduction.methods import METHODS
-from ldrlab.reduction.tuning import combinations
+from ldrlab.reduction.tuning import FOLDS, combinations
 from ldrlab.study.keys import FULL
 from ldrlab.study.simulation.sizes import as_size, block_size, class_sizes
 from ldrlab.study.study import PopulationFacts, Study
+from ldrlab.utils import limits
 
 OPERATIONS_PER_SECOND = 1e9  # several times slower than a present-day core
 SNAKEMAKE_MB = 400  # on a node, up to three Snakemake processes wrap the job
@@ -33,24 +35,31 @@ def simulation_seconds(
     """
     facts = study.facts[population]
     m, p, (r, _dot, classifier) = facts.m, facts.p, stem.partition(".")
-    operations, rows = 20 * m * m * p**3 + 10**5, int(class_sizes(as_size(n), m).sum())
+    rows = int((sizes := class_sizes(as_size(n), m)).sum())
+    # The side of the matrices that are factorised.
+    side = min(p, rows if p > limits.MATRIX_FEATURES or (is_wide(sizes, p) and not method) else p)
+    operations, rank = 20 * m * m * p * side**2 + 10**5, min(int(r), side)
     if method.partition("+")[0] not in QUICK:
         operations *= 30
     if method in study.tuned and (plugin := study.method(method)):
-        operations = (operations + rows * p * p) * 10 * len(combinations(dict(plugin.parameters)))
+        operations = (
+            (operations + rows * p * side) * 10 * len(combinations(dict(plugin.parameters)))
+        )
     if criteria:
         fits = {"permutation": 300, "cv": 100}.get(criteria, p)
-        operations = (operations + rows * p * p) * fits * len(study.classifiers)
+        operations = (operations + rows * p * side) * fits * len(study.classifiers)
     if facts.recipe.why_no_truth:  # each sample is drawn or prepared, and tested, by itself
         operations += 10**6 + 100 * (rows * (facts.columns or p) + (facts.rows or 1000 * m) * p)
     if facts.evaluation == "rows":
         operations += rows * p * p + (facts.rows or 10**5) * m * int(r) * (p + 10)
     else:
-        operations += 200 * m * m * (int(r) + 2) ** 2 + (
-            facts.evaluation != "normal"
-        ) * rows * p * (p + 50)
+        operations += 200 * m * m * (rank + 2) ** 2
+        if facts.evaluation != "normal":
+            operations += rows * p * (side + 50)
     if classifier in study.baseline_names:
-        operations += 5 * 10**8 + 10**4 * rows * p
+        candidates = len(combinations(dict(study.classifier(classifier).parameters)))
+        fits = 1 + FOLDS * candidates if candidates > 1 else 1
+        operations += fits * (5 * 10**8 + 10**4 * rows * p)
     return study.replicates * operations / OPERATIONS_PER_SECOND
 
 
@@ -59,13 +68,17 @@ def _data_mb(facts: PopulationFacts) -> float:
 
 
 def simulation_mb(facts: PopulationFacts) -> int:
-    stack_mb = block_size(facts.m, facts.p) * facts.m * facts.p**2 * 8 / 1e6
+    numbers = facts.m * facts.p**2 if facts.p <= limits.MATRIX_FEATURES else limits.TRAINING_VALUES
+    stack_mb = block_size(facts.m, facts.p) * numbers * 8 / 1e6
     return math.ceil(SNAKEMAKE_MB + 250 + (16 + facts.m / 2) * stack_mb + 2 * _data_mb(facts))
 
 
 def gathering(study: Study) -> dict[str, int]:
     """Estimate the resources for any job outside the simulation."""
-    sizes = sum(facts.m**2 * facts.p**2 + (facts.rows or 0) for facts in study.populations)
+    sizes = sum(
+        (facts.m * min(facts.p, limits.MATRIX_FEATURES)) ** 2 + (facts.rows or 0)
+        for facts in study.populations
+    )
     plots = len(study.populations) * len(study.methods) * len(study.sample_sizes)
     seconds = 2 * plots + len(study.cells) * study.replicates / 1e6 + sizes / 2000
     memory = SNAKEMAKE_MB + 600 + max(map(_data_mb, study.populations))

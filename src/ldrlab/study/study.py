@@ -8,10 +8,13 @@ from functools import cached_property
 from typing import Self
 
 from ldrlab.reduction.criteria import sharing_fits
+from ldrlab.reduction.methods import METHODS
+from ldrlab.reduction.tuning import combinations
 from ldrlab.study.keys import FULL, QUADRATIC, CellKey, ChoiceKey, Key, Plugin
 from ldrlab.study.paths import PAPER_METHODS, ResultPaths
-from ldrlab.study.populations import RowSettings
+from ldrlab.study.populations import NORMAL_THEORY, RowSettings
 from ldrlab.study.simulation.sizes import Size
+from ldrlab.utils import limits
 
 # What readers see in place of the names that paths and keys use.
 
@@ -42,6 +45,7 @@ class Names:
     """The user's labels, by the names that they stand for. No cell depends on them."""
 
     methods: Mapping[str, str] = field(default_factory=dict)
+    baselines: Mapping[str, str] = field(default_factory=dict)
     populations: Mapping[str, str] = field(default_factory=dict)  # by the name of the file
     factors: Mapping[str, Factors] = field(default_factory=dict)  # by the name of the point
     factor_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by the file's
@@ -52,6 +56,10 @@ class Names:
 
     def method(self, name: str) -> str:
         return self.methods.get(name) or plain_method_name(name)
+
+    def classifier(self, name: str) -> str:
+        """Name a baseline, or a rule that follows a reduction."""
+        return self.baselines.get(name) or plain_method_name(name)
 
     def population(self, name: str) -> str:
         file = name.partition("+")[0]
@@ -113,7 +121,15 @@ class PopulationFacts:
     def has_truth(self) -> bool:
         """Say whether it has the true covariances that a Bayes error or a separability needs."""
         is_wide = self.smallest_class is not None and self.smallest_class <= self.p
-        return not (is_wide or self.recipe.why_no_truth)
+        return not (is_wide or self.recipe.why_no_truth or self.p > limits.MATRIX_FEATURES)
+
+    @property
+    def assumes(self) -> str | None:
+        return None if self.evaluation == "normal" else NORMAL_THEORY
+
+    @property
+    def has_parameters(self) -> bool:
+        return self.evaluation not in ("rows", "sampler")
 
     @property
     def has_data(self) -> bool:
@@ -143,8 +159,9 @@ class Study:
     names: Names
     each_r: tuple[str, ...]  # the methods that fit each r apart, and are not tuned
     tuned: tuple[str, ...]
+    most_replicates: Mapping[str, int]  # of each baseline
     populations: tuple[PopulationFacts, ...] = ()
-    example: PopulationFacts | None = None  # for Figures 1 and 2, if it has any of the paper's
+    example: PopulationFacts | None = None  # for Figures 1 and 2, if this is the paper's study
     cells: tuple[CellKey, ...] = ()  # in the tables' order
     skipped: tuple[tuple[CellKey, str], ...] = ()  # with the reason
     choices: tuple[ChoiceKey, ...] = ()
@@ -183,6 +200,30 @@ class Study:
     def has_rivals(self) -> bool:
         """Say whether there is more than the paper's one classifier."""
         return self.classifier_names != (QUADRATIC,) or bool(self.baselines)
+
+    @property
+    def reference_label(self) -> str | None:
+        is_baseline = self.reference in self.baseline_names
+        label = self.names.classifier if is_baseline else self.names.method
+        return self.reference and label(self.reference)
+
+    @property
+    def has_short_cells(self) -> bool:
+        """Say whether a cell may have fewer than `replicates`."""
+        return bool(self.precision) or any(
+            n < self.replicates for n in self.most_replicates.values()
+        )
+
+    @cached_property
+    def tuned_baselines(self) -> tuple[str, ...]:
+        return tuple(b.name for b in self.baselines if len(combinations(dict(b.parameters))) > 1)
+
+    @property
+    def may_select(self) -> bool:
+        """Say whether a rule may leave features out, in a population that has a true set."""
+        has_users_method = any(method.entry not in METHODS.built_in for method in self.methods)
+        has_true_set = any(facts.has_parameters for facts in self.populations)
+        return has_true_set and (has_users_method or bool(self.baselines))
 
     @property
     def sweeps(self) -> tuple[str, ...]:

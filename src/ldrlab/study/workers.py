@@ -15,9 +15,8 @@ from pkgutil import resolve_name
 import numpy as np
 
 from ldrlab.utils.errors import InputError
-from ldrlab.utils.processes import CPUS, ONE_THREAD, collect_garbage_seldom
+from ldrlab.utils.processes import CPUS, INTERRUPTED, ONE_THREAD, collect_garbage_seldom
 
-INTERRUPTED = 130
 Request = tuple[str, dict[str, object], str]  # a function's full name, its arguments, and a log
 
 

@@ -29,12 +29,15 @@ class TableSize(NamedTuple):
             self.check_values(max(lines, sure_rows), columns)
 
 
-FEATURES = 300
+FEATURES = 5_000  # of a population with structured covariances, or with a sampler
+MATRIX_FEATURES = 500  # wherever a p × p matrix is needed
+DATASET_FEATURES = 300
 CLASSES = 30
 LEVELS = 30  # of a category
 REPLICATES = 1_000_000
 SAMPLE_SIZE = 100_000
 TRAINING_ROWS = 20_000  # m × n, with `evaluation: rows`
+TRAINING_VALUES = 10_000_000  # m × n × p, where samples are rows
 POPULATIONS = 100
 METHODS = 300  # settings, with every grid written out
 TUNED_VALUES = 100  # combinations that one method is tuned over

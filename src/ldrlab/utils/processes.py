@@ -5,6 +5,7 @@ import gc
 import os
 
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+INTERRUPTED = 130  # the shell's status after Ctrl-C
 THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS")
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES}
 ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"

@@ -130,7 +130,7 @@ class Archive:
         return InputError(f"{self.path} {problem}. {self._advice}")
 
     def __contains__(self, name: str) -> bool:
-        return name in self._arrays.files
+        return name in self._arrays
 
     def __getitem__(self, name: str) -> Array:
         try:

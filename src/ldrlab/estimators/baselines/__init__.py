@@ -5,8 +5,13 @@ names it in the report of a comparison. One that no rotation of the standardized
 change may define `on_principal_axes(p)`, which gives the same classifier for the principal
 components of p such features. A wide table has far fewer components than features. A built-in one
 may define `for_a_table`, which `compare` takes in place of `classifier`.
+
+A study's parameters go to that function, or else to the classifier, and `check_parameters` may
+refuse them. A study integrates the error of a classifier that has `reduced_rule()`, and tests any
+other on new rows.
 """
 
+import inspect
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,31 +19,54 @@ from typing import Any
 from sklearn.base import clone, is_classifier
 
 from ldrlab.core.linalg import Array
-from ldrlab.utils.errors import InputError
+from ldrlab.reduction.methods import check_type
+from ldrlab.utils.errors import InputError, suggestion
 from ldrlab.utils.plugins import BASELINES, blaming
 
 
-def classifier_in(module: ModuleType, name: str = "classifier") -> Any:
+def _with_parameters(estimator: Any, parameters: dict[str, Any], others: list[str]) -> Any:
+    """Set the parameters. One of a pipeline's step needs no prefix, if no other step has it."""
+    defaults = estimator.get_params()
+    last = [name.rpartition("__")[2] for name in defaults]
+    names = {
+        short: name for short, name in zip(last, defaults, strict=True) if last.count(short) == 1
+    }
+    names |= {name: name for name in defaults}
+    for name, value in parameters.items():
+        if name not in names:
+            raise InputError(f"has no parameter {name!r}; {suggestion(name, [*others, *names])}")
+        if isinstance(default := defaults[names[name]], bool):
+            check_type(name, value, default, None)
+    return clone(estimator).set_params(**{names[name]: x for name, x in parameters.items()})
+
+
+def classifier_in(module: ModuleType, name: str = "classifier", /, **parameters: Any) -> Any:
     """Return a copy of the file's classifier of that name, or else of its `classifier`."""
-    file, classifier = (
-        Path(str(module.__file__)),
-        getattr(module, name, getattr(module, "classifier", None)),
-    )
+    file, arguments = Path(str(module.__file__)), dict[str, Any]()
+    classifier = getattr(module, name, getattr(module, "classifier", None))
     with blaming(file):
         if isinstance(classifier, type) or (
             callable(classifier) and not hasattr(classifier, "fit")
         ):
-            classifier = classifier()
+            declared = inspect.signature(classifier).parameters.values()
+            arguments = {x.name: x.default for x in declared if x.default is not x.empty}
+            takes_any = any(x.kind == x.VAR_KEYWORD for x in declared)
+            its_own = [*parameters] if takes_any else [x.name for x in declared]
+            arguments |= {key: parameters.pop(key) for key in its_own if key in parameters}
+            classifier = classifier(**arguments)
         if not (hasattr(classifier, "get_params") and is_classifier(classifier)):
             raise InputError(
                 f"{file.name} must define `classifier`: a scikit-learn classifier, "
                 "or a function that returns one"
             )
-        return clone(classifier)
+        classifier = _with_parameters(classifier, parameters, [*arguments])
+        if hasattr(module, "check_parameters"):
+            module.check_parameters(**(arguments or classifier.get_params()))
+        return classifier
 
 
-def load_baseline(entry: str) -> Any:
-    return classifier_in(BASELINES.load(entry))
+def load_baseline(entry: str, /, **parameters: Any) -> Any:
+    return classifier_in(BASELINES.load(entry), "classifier", **parameters)
 
 
 def configured(estimator: Any, priors: Array, counts: Array, seed: int) -> Any:

@@ -7,7 +7,6 @@ from ldrlab.core.rule import Rule
 from ldrlab.estimators.base import fold_generator
 from ldrlab.estimators.blend import fit_blend
 from ldrlab.estimators.classifiers import BlendedQDA
-from ldrlab.estimators.weights import calibrating_offsets
 
 TITLE = "the blend"
 classifier = BlendedQDA()
@@ -16,6 +15,4 @@ classifier = BlendedQDA()
 def rules_for_normal_classes(rows: Array, labels: Array, priors: Array) -> Rule:
     """Fit the blend for R samples (R, N, p) at once."""
     blend = fit_blend(rows, labels, np.arange(len(labels)), fold_generator(0), False)
-    scored, counts = labels[blend.scored], np.bincount(labels)
-    shifts = np.array([calibrating_offsets(scores, scored, counts) for scores in blend.held_out])
-    return blend.rule._replace(offsets=blend.rule.offsets - 2 * (np.log(priors) + shifts))
+    return blend.rule._replace(offsets=blend.rule.offsets - 2 * (np.log(priors) + blend.shifts))

@@ -1,4 +1,4 @@
-"""A random forest of 100 trees.
+"""A random forest.
 
 A study gets scikit-learn's. `compare` gets a balanced one, in which each tree draws as many rows of
 every class, because fully grown trees all but ignore a rare class however it is weighted.
@@ -15,7 +15,6 @@ from sklearn.utils.class_weight import compute_sample_weight
 from ldrlab.core.linalg import Array
 
 TITLE = "random forest"
-TREES = 100
 UNDERSAMPLED = "undersampled"  # a value of `class_weight`
 LEAST_DRAWN = 30  # rows a class, so that one tiny class does not starve the others
 
@@ -28,7 +27,10 @@ class QuickForest(ClassifierMixin, BaseEstimator):
     makes the same splits, except where two are equally good.
     """
 
-    def __init__(self, class_weight: Any = None, random_state: int | None = None) -> None:
+    def __init__(
+        self, class_weight: Any = None, random_state: int | None = None, trees: int = 100
+    ) -> None:
+        self.trees = trees
         self.class_weight = class_weight
         self.random_state = random_state
 
@@ -44,7 +46,7 @@ class QuickForest(ClassifierMixin, BaseEstimator):
         rng = np.random.RandomState(self.random_state)
         self.trees_ = []
         with config_context(skip_parameter_validation=True):
-            for seed in rng.randint(np.iinfo(np.int32).max, size=TREES):
+            for seed in rng.randint(np.iinfo(np.int32).max, size=self.trees):
                 rng.seed(seed)
                 drawn = rng.choice(
                     rows, draws, p=None if weights is None else weights / weights.sum()

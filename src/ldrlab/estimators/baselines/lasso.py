@@ -1,17 +1,21 @@
 """Logistic regression with a lasso penalty. Of several classes, each is set against the rest."""
 
+from typing import Any, ClassVar
+
 import numpy as np
 from scipy.special import expit
 
 from ldrlab.core.linalg import Array
-from ldrlab.estimators.baselines._tuned import TunedLinear
+from ldrlab.estimators.baselines._linear import PenalizedLinear, check_penalty
 
 TITLE = "lasso"
-PENALTIES = np.array([0.4, 0.13, 0.04, 0.01])  # as shares of the least one that keeps no feature
 MOST_FEATURES = 500  # those most correlated with the class; a lasso keeps fewer than its rows
 # How nearly the optimality conditions must hold, as a share of the penalty; and the most steps.
 # A rough fit is enough to pick a penalty.
 EXACT, ROUGH = (0.02, 400), (0.1, 60)
+
+
+check_parameters = check_penalty
 
 
 def lasso_fits(x: Array, is_member: Array, weights: Array, penalties: Array) -> Array:
@@ -36,24 +40,27 @@ def lasso_fits(x: Array, is_member: Array, weights: Array, penalties: Array) -> 
     return fits
 
 
-class Lasso(TunedLinear):
+class Lasso(PenalizedLinear):
     FOLDS = 3
+    PENALTIES: ClassVar = [0.4, 0.13, 0.04, 0.01]
 
-    def _against_the_rest(self, x: Array, is_member: Array, weights: Array, steps: slice) -> Array:
+    def _against_the_rest(
+        self, x: Array, is_member: Array, weights: Array, shares: list[Any]
+    ) -> Array:
         slopes = np.abs((weights * (is_member - np.average(is_member, weights=weights))) @ x)
         kept = np.argsort(-slopes)[:MOST_FEATURES]
-        path = np.zeros((len(PENALTIES[steps]), x.shape[1] + 1))
+        path = np.zeros((len(shares), x.shape[1] + 1))
         if slopes.any():
-            penalties = PENALTIES[steps] * slopes.max()
+            penalties = np.array(shares) * slopes.max()
             path[:, [*kept, -1]] = lasso_fits(x[:, kept], is_member, weights, penalties)
         return path
 
-    def _path(self, standard: Array, labels: Array, weights: Array, steps: slice) -> Array:
+    def _path(self, standard: Array, labels: Array, weights: Array, settings: list[Any]) -> Array:
         if labels.max() == 1:
-            second = self._against_the_rest(standard, labels == 1, weights, steps)
+            second = self._against_the_rest(standard, labels == 1, weights, settings)
             return np.stack([0 * second, second], axis=1)
         classes = range(labels.max() + 1)
-        paths = [self._against_the_rest(standard, labels == i, weights, steps) for i in classes]
+        paths = [self._against_the_rest(standard, labels == i, weights, settings) for i in classes]
         return np.stack(paths, axis=1)
 
 

@@ -1,13 +1,27 @@
 """PLS-DA (Barker and Rayens 2003): the linear rule on a few partial least squares components."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ldrlab.core.linalg import Array
-from ldrlab.estimators.baselines._tuned import TunedLinear
+from ldrlab.estimators.baselines._linear import (
+    AUTO,
+    TunedLinear,
+    check_setting,
+    linear_discriminants,
+)
+from ldrlab.reduction.methods import check_type
 
 TITLE = "PLS-DA"
 MOST_COMPONENTS = 15
-LEAST_VARIANCE = 1e-6  # within the classes, of a component whose total variance is 1
+
+
+def check_parameters(components: object, **_: object) -> None:
+    check_setting("components", components, 1)
+    if components != AUTO:
+        check_type("components", components, 1, int)
 
 
 def rotations(x: Array, y: Array, count: int) -> Array:
@@ -33,29 +47,28 @@ def rotations(x: Array, y: Array, count: int) -> Array:
 class PLSDA(TunedLinear):
     FOLDS = 5
 
-    def _path(self, standard: Array, labels: Array, weights: Array, steps: slice) -> Array:
+    def __init__(
+        self,
+        components: int | str = AUTO,
+        standardize: bool = True,
+        priors: ArrayLike | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(priors, random_state)
+        self.components, self.standardize = components, standardize
+
+    def _settings(self) -> list[Any]:
+        usual = range(1, min(MOST_COMPONENTS, self.n_features_in_) + 1)
+        return list(usual) if self.components == AUTO else [self.components]
+
+    def _path(self, standard: Array, labels: Array, weights: Array, settings: list[Any]) -> Array:
         members, roots = np.eye(labels.max() + 1)[labels], np.sqrt(weights / weights.sum())[:, None]
-        counts = range(1, min(MOST_COMPONENTS, standard.shape[1]) + 1)[steps]
-        targets = members - 1 / members.shape[1]
-        rotation = rotations(roots * standard, roots * targets, counts[-1])
-        scores = standard @ rotation
-        means = members.T @ scores / members.sum(axis=0)[:, None]
-        residuals = roots * (scores - means[labels])
-        within = residuals.T @ residuals + LEAST_VARIANCE * np.eye(counts[-1])
-        path = []
-        for r in counts:
-            slopes = np.linalg.solve(within[:r, :r], means[:, :r].T).T
-            intercepts = -(slopes * means[:, :r]).sum(axis=1) / 2
-            path.append(np.column_stack([slopes @ rotation[:, :r].T, intercepts]))
-        return np.array(path)
-
-
-class UnscaledPLSDA(PLSDA):
-    SCALES_FEATURES = False
+        axes = rotations(roots * standard, roots * (members - 1 / members.shape[1]), settings[-1])
+        return linear_discriminants(standard, labels, weights, axes, settings)
 
 
 classifier = PLSDA()
 
 
 def on_principal_axes(p: int) -> PLSDA:
-    return UnscaledPLSDA()
+    return PLSDA(standardize=False)

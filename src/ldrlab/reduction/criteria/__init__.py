@@ -28,8 +28,9 @@ def _method(criterion: str) -> str | None:
     return getattr(CRITERIA.load(criterion), "METHOD", None)
 
 
-def suits(criterion: str, method: str) -> bool:
-    return _method(criterion) in (None, method)
+def suits(criterion: str, method: Method) -> bool:
+    theory = _method(criterion)
+    return theory is None or (theory == method.name and not method.principal_components)
 
 
 def sharing_fits(criterion: str, among: tuple[str, ...]) -> list[str]:
@@ -41,7 +42,10 @@ def sharing_fits(criterion: str, among: tuple[str, ...]) -> list[str]:
 
 
 def who_may_use(criterion: str) -> str:
-    return f"{criterion} is for {_method(criterion) or 'any method'}"
+    theory = _method(criterion)
+    return (
+        f"{criterion} is for {f'{theory}, on the features themselves' if theory else 'any method'}"
+    )
 
 
 # What the criteria share.

@@ -23,22 +23,26 @@ def obstacle(method: Method, counts: Array, p: int) -> str | None:
     return None if fold_count(method, counts, p) else TOO_FEW
 
 
-def errors(problem: Problem, folds: Array | None = None) -> Array:
-    """Return each sample's held-out error at r = 1, 2, …, in the usual folds or in these."""
-    method, classifier, moments = problem.method, problem.classifier, problem.moments
-    count, m, p = moments.means.shape
-    if folds is None:
-        folds = folds_by_place(method, moments.counts, p)
+def dimensions(problem: Problem, folds: Array) -> range:
+    """Return the r that are tried in these folds."""
+    moments, (m, p) = problem.moments, problem.moments.means.shape[1:]
     labels = row_labels(moments.counts)
     trained = [np.bincount(labels[folds != fold]) for fold in np.unique(folds[folds != NEVER])]
     fewest = np.min([moments.counts, *trained], axis=0)
-    largest = min(
-        method.largest_r(m, p), classifier.largest_r(fewest), max(USUAL_LARGEST, problem.wanted)
-    )
-    dimensions, pieces = range(1, int(largest) + 1), []
+    limits = problem.method.largest_r(m, p), problem.classifier.largest_r(fewest)
+    return range(1, int(min(*limits, max(USUAL_LARGEST, problem.wanted))) + 1)
+
+
+def errors(problem: Problem, folds: Array | None = None) -> Array:
+    """Return each sample's held-out error at r = 1, 2, …, in the usual folds or in these."""
+    method, classifier, moments = problem.method, problem.classifier, problem.moments
+    count, _, p = moments.means.shape
+    if folds is None:
+        folds = folds_by_place(method, moments.counts, p)
+    tried, pieces = dimensions(problem, folds), []
     for samples, rows in problem.in_pieces(np.arange(count)):
         own = some(moments, samples)
-        losses = held_out_losses([method], dimensions, classifier.fit, own, rows, folds)
+        losses = held_out_losses([method], tried, classifier.fit, own, rows, folds)
         pieces.append(losses.errors[:, 0])
     return np.concatenate(pieces)
 

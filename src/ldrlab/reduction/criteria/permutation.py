@@ -35,9 +35,8 @@ def _rejects(problem: Problem, rows: Array, r: int) -> bool:
     basis = np.linalg.qr(centred @ directions).Q
     unexplained = centred - basis @ (basis.T @ centred)
     rng, as_large = np.random.default_rng([problem.seed, r]), 0
-    step = int(
-        np.clip(PIECE_NUMBERS // (rows.size + problem.moments.covariances[0].size), 1, AT_A_TIME)
-    )
+    m, p = problem.moments.means.shape[1:]
+    step = int(np.clip(PIECE_NUMBERS // (rows.size + m * p * p), 1, AT_A_TIME))
     for start in range(0, PERMUTATIONS, step):
         orders = [rng.permutation(len(rows)) for _ in range(min(step, PERMUTATIONS - start))]
         shuffled, _ = _statistics(problem, rows - unexplained + unexplained[np.array(orders)], r)

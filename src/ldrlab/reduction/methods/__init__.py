@@ -2,25 +2,56 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeGuard
+from typing import Any, NoReturn, Self, TypeGuard, cast
 
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import Moments, centred_means, rescaled, row_labels, unit_scales
+from ldrlab.core.moments import (
+    Moments,
+    centred_means,
+    class_variances,
+    project,
+    rescaled,
+    row_labels,
+    unit_scales,
+    written_out,
+)
 from ldrlab.core.rule import fit_rule, line_error
+from ldrlab.reduction.components import Components
+from ldrlab.reduction.fitting import prepare
+from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, suggestion
 from ldrlab.utils.plugins import Folder, blaming
 
 METHODS = Folder("reduction/methods", "method")
 Value = bool | int | float | str | None
-FOR_ANY_METHOD = {"standardize": False, "reorder": False}
+FOR_ANY_METHOD = {"standardize": False, "reorder": False, "principal_components": 0}
 # What a method's function is given besides the moments, if its file sets the flag.
 ON_REQUEST = {"NEEDS_ROWS": ("rows", "labels"), "EACH_R": ("r",)}
+
+
+class _NoMatrices:
+    """Stands for covariances that are too large to write out, and says so when it is used."""
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise InputError(
+            f"`moments.covariances` exists for up to {limits.MATRIX_FEATURES} features. Use the "
+            f"rows, or set MOST_FEATURES = {limits.MATRIX_FEATURES} in the method's file"
+        )
+
+    __array__ = __getitem__ = __iter__ = __getattr__ = _refuse
+
+    def __copy__(self) -> Self:
+        return self
+
+
+NO_MATRICES = cast(Array, _NoMatrices())
 
 
 @dataclass(frozen=True)
@@ -30,6 +61,7 @@ class Method:
     parameters: Mapping[str, Value]  # the method's own
     standardize: bool = False
     reorder: bool = False
+    principal_components: int = 0  # how many it runs on, in place of the features
 
     @property
     def name(self) -> str:
@@ -37,7 +69,21 @@ class Method:
 
     @property
     def needs_rows(self) -> bool:
-        return bool(getattr(self.module, "NEEDS_ROWS", False))
+        return bool(self.principal_components or getattr(self.module, "NEEDS_ROWS", False))
+
+    @property
+    def most_features(self) -> int:
+        """Return the most features that it takes in a study.
+
+        Unless its file says otherwise, a method that takes no rows needs p × p matrices.
+        """
+        if 0 < self.principal_components <= limits.MATRIX_FEATURES:
+            return limits.FEATURES
+        usual = limits.FEATURES if self.needs_rows else limits.MATRIX_FEATURES
+        return int(getattr(self.module, "MOST_FEATURES", usual))
+
+    def _inputs(self, p: int) -> int:
+        return min(p, self.principal_components or p)
 
     @property
     def each_r(self) -> bool:
@@ -46,12 +92,16 @@ class Method:
 
     def can_run(self, counts: Array, p: int) -> bool:
         """Say whether it runs with these numbers of observations per class."""
+        p = self._inputs(p)
+        if self.principal_components and p >= counts.sum():
+            return False
         if hasattr(self.module, "can_run"):
             with blaming(self.file):
                 return bool(self.module.can_run(counts, p))
         return bool(getattr(self.module, "ACCEPTS_SINGULAR", False) or counts.min() > p)
 
     def largest_r(self, m: int, p: int) -> int:
+        p = self._inputs(p)
         with blaming(self.file):
             return min(p, int(getattr(self.module, "largest_r", lambda m, p: p)(m, p)))
 
@@ -64,6 +114,8 @@ class Method:
         k is the largest r, or `r` for a method that fits each. `rows` (R, N, p) are in the order
         of their classes; a population has none.
         """
+        if self.principal_components:
+            return self._reduce_components(moments, r, rows)
         scales = unit_scales(moments) if self.standardize else None
         if scales is not None:
             moments = rescaled(moments, scales)
@@ -74,6 +126,18 @@ class Method:
             directions = np.take_along_axis(directions, order[:, None], axis=2)
             spectrum = np.take_along_axis(spectrum, order, axis=1)
         return directions if scales is None else directions * scales[..., None], spectrum
+
+    def _reduce_components(
+        self, moments: Moments, r: int | None, rows: Array | None
+    ) -> tuple[Array, Array]:
+        if rows is None:
+            raise InputError("takes the principal components of training rows")
+        count, centres = self._inputs(rows.shape[-1]), rows.mean(axis=1, keepdims=True)
+        loadings = np.array([Components.fit(sample).loadings(count) for sample in rows])
+        scores, _ = prepare(project(moments._replace(means=moments.means - centres), loadings))
+        plain = replace(self, principal_components=0)
+        directions, spectrum = plain.reduce(scores, r, (rows - centres) @ loadings)
+        return loadings @ directions, spectrum
 
     def at_each_r(self, moments: Moments, dimensions: Sequence[int], rows: Array) -> list[Array]:
         """Return the directions for each of these r, with as few fits as the method allows."""
@@ -111,8 +175,13 @@ class Method:
             return directions, _real(spectrum[:, :k], "a spectrum")
 
     def _call(self, moments: Moments, r: int, rows: Array | None) -> tuple[Array, Array | None]:
+        p = moments.means.shape[-1]
+        has_matrices = min(p, self.most_features) <= limits.MATRIX_FEATURES
+        moments = (
+            written_out(moments) if has_matrices else moments._replace(covariances=NO_MATRICES)
+        )
         if not self.module.__name__.startswith(f"{__name__}."):  # a user's code may write to them
-            moments = Moments(*(part.copy() for part in moments))
+            moments = Moments(*(copy(part) for part in moments))
             rows = None if rows is None else rows.copy()
         extra: dict[str, object] = {**self.parameters, **({"r": r} if self.each_r else {})}
         if self.needs_rows:
@@ -120,9 +189,9 @@ class Method:
         if hasattr(self.module, "batch_directions"):
             result = self.module.batch_directions(moments, **extra)
             return result if isinstance(result, tuple) else (result, None)
-        p = moments.means.shape[-1]
         each = []
-        for i, (means, covariances) in enumerate(zip(*moments[:2], strict=True)):
+        for i, means in enumerate(moments.means):
+            covariances = moments.covariances[i] if has_matrices else NO_MATRICES
             one = moments._replace(means=means, covariances=covariances)
             its_rows = {"rows": rows[i]} if self.needs_rows and rows is not None else {}
             directions = np.asarray(self.module.directions(one, **extra | its_rows))
@@ -152,7 +221,7 @@ def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
-def _check_type(name: str, value: object, default: object, annotation: object) -> None:
+def check_type(name: str, value: object, default: object, annotation: object) -> None:
     """Check a value against a default that is a flag or a number.
 
     The annotation `int` asks for a whole one.
@@ -200,12 +269,14 @@ def load_method(entry: str, /, **parameters: Any) -> Method:
         for name, value in parameters.items():
             if name not in (known := [*declared, *FOR_ANY_METHOD]):
                 raise InputError(f"has no parameter {name!r}; {suggestion(name, known)}")
-            annotation = declared[name].annotation if name in declared else None
-            _check_type(name, value, (defaults | FOR_ANY_METHOD).get(name), annotation)
+            annotation = declared[name].annotation if name in declared else int
+            check_type(name, value, (defaults | FOR_ANY_METHOD).get(name), annotation)
         for name in sorted(declared.keys() - defaults.keys() - parameters.keys()):
             flags = [f", or {flag} = True" for flag, names in ON_REQUEST.items() if name in names]
             raise InputError(f"needs a value for its parameter {name!r}{''.join(flags)}")
         common = {name: parameters.pop(name) for name in FOR_ANY_METHOD if name in parameters}
+        if common.get("principal_components", 0) < 0:
+            raise InputError("principal_components must not be negative")
         if hasattr(module, "check_parameters"):
             module.check_parameters(**defaults | parameters)
     return Method(file, module, parameters, **common)
@@ -218,8 +289,8 @@ def by_separation(moments: Moments, directions: Array) -> Array:
     """Return the order (R, k) of rising Bayes error, for normal classes of projected moments."""
     (count, _, k), m = directions.shape, len(moments.priors)
     means = centred_means(moments) @ directions
-    variances = np.einsum("rmpk,rpk->rmk", moments.covariances @ directions[:, None], directions)
-    size = np.einsum("rmpp,rpk->rk", moments.covariances, directions**2)[:, None]
+    variances = np.einsum("rmkk->rmk", project(moments, directions).covariances)
+    size = np.einsum("rmp,rpk->rk", class_variances(moments), directions**2)[:, None]
     # Where n ≤ p the rows may not vary at all along a direction, and rounding would decide.
     variances = np.maximum(variances, 1e-12 * size + 1e-100)
     lines = moments._replace(

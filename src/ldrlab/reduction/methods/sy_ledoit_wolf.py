@@ -6,9 +6,11 @@ from ldrlab.core.linalg import Array, ridge, stabilise
 from ldrlab.core.moments import Moments
 from ldrlab.reduction.methods import sy
 from ldrlab.reduction.shrinkage import ledoit_wolf_share
+from ldrlab.utils import limits
 
 ACCEPTS_SINGULAR = True
 NEEDS_ROWS = True
+MOST_FEATURES = limits.MATRIX_FEATURES
 
 
 def batch_directions(moments: Moments, rows: Array | None, labels: Array) -> tuple[Array, Array]:

@@ -33,6 +33,7 @@ from ldrlab.study.figures import (
     method_legend,
 )
 from ldrlab.study.keys import FULL, QUADRATIC
+from ldrlab.study.populations import load_population
 from ldrlab.study.results.error_rates import headline_rows
 from ldrlab.study.results.error_tables import EQUAL, needed, place_of, soonest, with_ratios
 from ldrlab.study.results.published import MOST_Z
@@ -67,6 +68,10 @@ def _panel(
     axes.grid(axis="y")
 
 
+def _baseline_legend(lines: Styles, names: Names) -> Styles:
+    return {names.classifier(name): style for name, style in lines.items()}
+
+
 def error_figure(
     facts: PopulationFacts, rows: list[Row], bpmc: float | None, study: Study, styles: Styles
 ) -> Sheet:
@@ -76,7 +81,9 @@ def error_figure(
     lines = baseline_styles(study.baseline_names)
     marks = {name: style | NO_MARK for name, style in styles.items()}
     legend = method_legend(marks, study.names, len(study.method_names))
-    legend |= {f"Full dimension, p = {facts.p}": FULL_LINE} | lines
+    if any(row["classifier"] not in lines for row in select(rows, method=FULL)):
+        legend[f"Full dimension, p = {facts.p}"] = FULL_LINE
+    legend |= _baseline_legend(lines, study.names)
     legend |= {} if bpmc is None else {"Bayes error": BAYES_LINE}
     legend |= cut_note(len(panels), len(every), "panels") | failure_note(rows)
     sheet = Sheet(len(panels), legend, columns=2, height=2, gap=0.42)
@@ -107,7 +114,10 @@ def _entries(rows: list[Row], study: Study) -> dict[str, Row]:
     entries: dict[str, Row] = {}
     for name, of_classifier in grouped(rows, "classifier").items():
         full = select(of_classifier, method=FULL)
-        entries |= {name if name in study.baseline_names else f"{name}, full": row for row in full}
+        entries |= {
+            study.names.classifier(name) if name in study.baseline_names else f"{name}, full": row
+            for row in full
+        }
         if reduced := [row for row in of_classifier if row not in full]:
             best = min(reduced, key=lambda row: float(row["epmc"]))
             entries[f"{name}, {study.names.method(best['method'])}, r = {best['r']}"] = best
@@ -134,8 +144,9 @@ def rivals_figure(epmc: list[Row], bayes: dict[str, float], study: Study) -> She
         if population in bayes:
             axes.axvline(bayes[population], **BAYES_LINE)
         name_rows(axes, [shortened(name, 42) for name in entries])
+        title = f"{shortened(study.names.population(population), 50)}, n = {n}"
+        axes.set_title(title, x=1, ha="right")  # a long one runs on above the names
         axes.set(
-            title=f"{shortened(study.names.population(population), 34)}, n = {n}",
             xlabel="Expected error",
             ylim=(len(entries) - 0.5, -0.5),
         )
@@ -160,12 +171,15 @@ def _curves(
 ) -> tuple[Sheet, list[tuple[Axes, list[Row]]]]:
     """Draw a panel for each group and classifier, with the rows that it shows."""
     lines, full = baseline_styles(study.baseline_names), FULL_LINE | {"marker": "."}
-    drawn = {row["method"] for rows in groups.values() for row in rows}
+    drawn = {
+        row["method"] for rows in groups.values() for row in rows if row["classifier"] not in lines
+    }
     styles = {name: style for name, style in styles.items() if name in drawn}
-    every = [(name, rule) for name in groups for rule in study.classifier_names]
+    every = [(name, rule) for name in groups for rule in study.classifier_names or [""]]
     panels = every[:MOST_PANELS] or [("", "")]
     legend = {"Full dimension": full} if FULL in drawn else {}
-    legend |= method_legend(styles, study.names, len(study.method_names)) | lines | extra
+    legend |= method_legend(styles, study.names, len(study.method_names))
+    legend |= _baseline_legend(lines, study.names) | extra
     legend |= cut_note(len(panels), len(every), "panels")
     legend |= failure_note([row for rows in groups.values() for row in rows])
     sheet, shown = Sheet(len(panels), legend, columns=2, height=1.8, gap=0.45), []
@@ -186,10 +200,9 @@ def _curves(
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")
         shown.append((axes, rows))
+    label = "Error at the chosen r" if is_chosen else "Error at the best r, in hindsight"
     for axes in sheet.axes[::2]:
-        axes.set_ylabel(
-            "Error at the chosen r" if is_chosen else "Error at the best r, in hindsight"
-        )
+        axes.set_ylabel(label if is_chosen or study.dimensions[1:] else "Expected error")
     for axes in sheet.axes[1:]:
         axes.sharey(sheet.axes[0])
     sheet.axes[0].autoscale(axis="y")
@@ -246,7 +259,7 @@ def size_figure(
         axes.minorticks_off()
         if target and (first := soonest([*needed(shown, target)])) and first["interpolated_n"]:
             name = (
-                first["classifier"]
+                study.names.classifier(first["classifier"])
                 if first["classifier"] in study.baseline_names
                 else study.names.method(first["method"])
             )
@@ -268,7 +281,7 @@ def rank_figure(every: list[Ranking], study: Study, failures: Styles) -> Sheet:
     every = every[:MOST_RANK_PANELS]
     shown = [[*ranking.mean_ranks][:MOST_LINES] for ranking in every]
     names = [[shortened(c.text(study), LONGEST_NAME) for c in panel] for panel in shown]
-    against = study.names.method(study.reference) if study.reference else "the first"
+    against = study.reference_label or "the first"
     legend = {f"Not shown to differ from {against}": UNDECIDED}
     if any(ranking.differing for ranking in every):
         legend[f"Differs from {against}, at {LEVEL:.0%}"] = BEHIND
@@ -295,38 +308,49 @@ def rank_figure(every: list[Ranking], study: Study, failures: Styles) -> Sheet:
     return sheet
 
 
+def _bayes_errors(populations: list[str]) -> dict[str, float]:
+    every = ((x.name, x.bayes_error) for x in map(load_population, populations))
+    return {name: error for name, error in every if error is not None}
+
+
+def _save_error_figures(
+    files: list[str], drawn: tuple[str, ...], epmc: list[Row], bayes: dict[str, float], study: Study
+) -> None:
+    styles = method_styles(leading_methods(study.method_names, epmc))
+    sheets = (
+        error_figure(
+            study.facts[name], select(epmc, population=name), bayes.get(name), study, styles
+        )
+        for name in drawn
+    )
+    save_all(sheets, files)
+
+
+@in_house_style
+def draw_point_figures(
+    epmc: str, populations: list[str], figures: list[str], drawn: tuple[str, ...], study: Study
+) -> None:
+    _save_error_figures(figures, drawn, read_csv(epmc), _bayes_errors(populations), study)
+
+
 @in_house_style
 def draw_error_figures(
     epmc: str,
     choice_of_r: list[str],
-    separability: str,
+    populations: list[str],
     figures: list[str],
     rivals: list[str],
     sweeps: list[str],
     sizes: list[str],
     ranks: list[str],
-    facts: tuple[PopulationFacts, ...],
+    drawn: tuple[str, ...],
     study: Study,
     growing: tuple[str, ...],
     target_error: float | None,
 ) -> None:
-    errors, measures = read_csv(epmc), select(read_csv(separability), method=FULL)
-    normal = {population.population for population in facts if population.evaluation == "normal"}
-    bayes = {
-        row["population"]: float(row["bpmc"]) for row in measures if row["population"] in normal
-    }
+    errors, bayes = read_csv(epmc), _bayes_errors(populations)
     styles = method_styles(leading_methods(study.method_names, errors))
-    sheets = (
-        error_figure(
-            population,
-            select(errors, population=population.population),
-            bayes.get(population.population),
-            study,
-            styles,
-        )
-        for population in facts
-    )
-    save_all(sheets, figures)
+    _save_error_figures(figures, drawn, errors, bayes, study)
     if rivals:
         rivals_figure(errors, bayes, study).save(rivals)
     headline = headline_rows(errors, [row for f in choice_of_r for row in read_csv(f)], study)
@@ -335,7 +359,7 @@ def draw_error_figures(
         rank_figure(every, study, failure_note(headline)).save(ranks)
 
     points: dict[str, dict[str, Point]] = {}
-    for swept in facts:
+    for swept in study.populations:
         if swept.point:
             points.setdefault(swept.point.population, {})[swept.population] = swept.point
     save_all(
@@ -348,13 +372,16 @@ def draw_error_figures(
     save_all(sheets, sizes)
 
 
-MOST_PUBLISHED = 40  # rows of the figure
+MOST_PUBLISHED = 45  # rows of the figure
 
 
 def _published_name(row: Row, names: Names) -> str:
     reduction = "" if row["method"] == FULL else f"{names.method(row['method'])}, r = {row['r']}, "
-    population = shortened(names.population(row["population"]), 24)
-    return f"{population}, n = {row['n']}: {shortened(reduction + row['classifier'], 26)}"
+    population = shortened(names.population(row["population"]), 40)
+    return (
+        f"{population}, n = {row['n']}: "
+        f"{shortened(reduction + names.classifier(row['classifier']), 26)}"
+    )
 
 
 @in_house_style
@@ -362,12 +389,14 @@ def draw_published_figure(published: str, figure: list[str], names: Names) -> No
     """Draw the z-score of each published error rate, with the largest at the top."""
     rows = [row for row in read_csv(published) if row["z"]]
     rows = sorted(rows, key=lambda row: -abs(float(row["z"])))[:MOST_PUBLISHED]
-    places = range(len(rows))
-    sheet = Sheet(1, {}, height=0.19 * len(rows) + 0.3, left=3.2, width=WIDE)
+    places, texts = range(len(rows)), [_published_name(row, names) for row in rows]
+    left = 0.25 + CHARACTER * max(map(len, texts), default=0)
+    sheet = Sheet(1, {}, height=0.16 * len(rows) + 0.3, left=left, width=WIDE)
     (axes,) = sheet.axes
     for z, line in ((-MOST_Z, "--"), (0, "-"), (MOST_Z, "--")):
         axes.axvline(z, color="0.6", linewidth=0.7, linestyle=line)
     axes.plot([float(row["z"]) for row in rows], places, "o", color="black")
-    axes.set_yticks(places, [_published_name(row, names) for row in rows])
+    name_rows(axes, texts)
+    axes.grid(axis="y")
     axes.set(xlabel="Ours less the published, in standard errors", ylim=(len(rows), -1))
     sheet.save(figure)

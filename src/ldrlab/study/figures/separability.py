@@ -41,9 +41,14 @@ def _values(rows: list[Row], measure: str) -> list[float]:
     return [float(row[measure]) - int(row["r"]) * (measure == "j3") for row in rows]
 
 
+def _theory_note(rows: list[Row]) -> Styles:
+    is_assumed = any(row["assumes"] for row in rows)
+    return {"(For normal classes with the same moments)": NO_MARK} if is_assumed else {}
+
+
 def separability_figure(rows: list[Row], styles: Styles, legend: Styles, is_normal: bool) -> Sheet:
     panels = {key: text for key, text in PANELS.items() if is_normal or key != "bpmc"}
-    legend = legend | {"Full dimension": FULL_LINE}
+    legend = legend | {"Full dimension": FULL_LINE} | _theory_note(rows)
     sheet = Sheet(len(panels), legend, height=1.4, gap=0.42, left=0.42)
     reduced = [row for row in rows if row["bpmc"] and row["method"] in styles]
     largest = max(column(reduced, "r"), default=1)
@@ -88,7 +93,7 @@ def feature_figure(population: Population, rows: list[Row]) -> Sheet:
             "color": "black",
             "mfc": "white",
         }
-    legend |= cut_note(len(names), len(areas), "features")
+    legend |= cut_note(len(names), len(areas), "features") | _theory_note(rows)
     below = 0.2 + CHARACTER * max(map(len, labels))
     width = NARROW if len(names) <= MOST_IN_A_COLUMN else WIDE
     sheet = Sheet(1, legend, height=1.7, below=below, width=width)
@@ -124,7 +129,7 @@ def curve_figure(
         points = select(rows, **key)
         return column(points, "false_positive_rate"), column(points, "true_positive_rate")
 
-    legend = legend | {"Full dimension": FULL_LINE}
+    legend = legend | {"Full dimension": FULL_LINE} | _theory_note(rows)
     legend[f"(Positive: {shortened(population.classes[1], 24)})"] = NO_MARK
     shown = dimensions[:MOST_PANELS]
     height = 1.2 if len(shown) > 2 else 1.9
@@ -171,7 +176,7 @@ def draw_separability_figures(
         separability_figure(measures[p.name], styles, legend, p.kind == "normal") for p in measured
     )
     save_all(sheets, kept)
-    save_all((feature_figure(p, areas[p.name]) for p in every), features)
+    save_all((feature_figure(p, areas[p.name]) for p in every if p.name in areas), features)
     two_class = [p for p in measured if len(p.classes) == 2]
     save_all(
         (curve_figure(p, points[p.name], dimensions, styles, legend) for p in two_class), curves

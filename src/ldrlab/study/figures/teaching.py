@@ -24,23 +24,10 @@ from ldrlab.reporting.figures import (
     class_styles,
     in_house_style,
 )
+from ldrlab.reporting.normal_shapes import density, draw_densities, draw_ellipses, ellipse
 from ldrlab.study.populations import load_population
 from ldrlab.study.simulation.sizes import generator
 from ldrlab.study.study import Teaching
-
-# The shapes of normal distributions.
-
-
-def ellipse(mean: Array, covariance: Array, mass: float) -> Array:
-    """Return the (2, N) outline that holds `mass` of a normal distribution in the plane."""
-    angles = np.linspace(0, 2 * np.pi, 121)
-    circle = np.sqrt(-2 * np.log(1 - mass)) * np.array([np.cos(angles), np.sin(angles)])
-    return mean[:, None] + np.linalg.cholesky(covariance) @ circle
-
-
-def density(x: Array, mean: float, variance: float) -> Array:
-    return np.exp(-((x - mean) ** 2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)
-
 
 # Draw the stand-ins for Figures 1 and 2: the example on SY's first two directions, and first.
 
@@ -48,12 +35,7 @@ def density(x: Array, mean: float, variance: float) -> Array:
 def _plane(moments: Moments, styles: Styles) -> Sheet:
     sheet = Sheet(1, styles, height=2.8)
     (axes,) = sheet.axes
-    for mean, covariance, style in zip(
-        moments.means[0], moments.covariances[0], styles.values(), strict=True
-    ):
-        axes.plot(*mean, "+", color=style["color"])
-        axes.plot(*ellipse(mean, covariance, 0.9), **style)
-        axes.fill(*ellipse(mean, covariance, 0.5), color=style["color"], alpha=0.25, linewidth=0)
+    draw_ellipses(axes, moments, styles)
     axes.set(xlabel="First SY direction", ylabel="Second SY direction", aspect="equal")
     return sheet
 
@@ -61,14 +43,8 @@ def _plane(moments: Moments, styles: Styles) -> Sheet:
 def _line(moments: Moments, styles: Styles) -> Sheet:
     sheet = Sheet(1, styles, height=2.2)
     (axes,) = sheet.axes
-    means, variances = moments.means.ravel(), moments.covariances.ravel()
-    x = np.linspace((means - 4 * variances**0.5).min(), (means + 4 * variances**0.5).max(), 500)
-    for mean, variance, style in zip(means, variances, styles.values(), strict=True):
-        axes.plot(x, density(x, mean, variance), **style)
-        axes.fill_between(
-            x, density(x, mean, variance), color=style["color"], alpha=0.2, linewidth=0
-        )
-    axes.set(xlabel="First SY direction", ylabel="Density", ylim=(0, None))
+    draw_densities(axes, moments, styles)
+    axes.set(xlabel="First SY direction")
     return sheet
 
 

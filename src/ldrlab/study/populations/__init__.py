@@ -7,20 +7,22 @@ multiple of the stated one.
 
 import inspect
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ldrlab.core.bayes import true_subspace
+from ldrlab.core.bayes import bayes_error, true_subspace
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import Moments, population_moments
+from ldrlab.core.moments import Moments, population_moments, project
 from ldrlab.core.rule import Rule
 from ldrlab.reduction.methods import Value
 from ldrlab.study.paths import sampler_file
+from ldrlab.study.populations._bayes_rule import Gradients
+from ldrlab.study.populations._covariances import Dense, Form, StructuredCovariances
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, prefixed
 from ldrlab.utils.plugins import Folder, blaming, load_file
@@ -80,7 +82,7 @@ class Sampler:
                     f"returned the shape {drawn.shape}; expected (n, p) = ({n}, {self.p or 'p'})"
                 )
             if self.p > limits.FEATURES:
-                raise InputError(f"returned {self.p:,} features; the limit is {limits.FEATURES}")
+                raise InputError(f"returned {self.p:,} features; the limit is {limits.FEATURES:,}")
             if drawn.dtype.kind not in "biuf":
                 raise InputError(f"returned values of type {drawn.dtype}; expected real numbers")
             if not (np.abs(values := drawn.astype(float)) <= limits.MAGNITUDE).all():
@@ -90,6 +92,10 @@ class Sampler:
 
 KINDS = Folder("study/populations", "kind of population")
 TOO_WIDE = "a class has no more rows than features"
+NORMAL_THEORY = "normal classes"  # the mark on a figure that assumes them of other classes
+TOO_MANY_FEATURES = (
+    f"they need p × p matrices, and there are over {limits.MATRIX_FEATURES} features"
+)
 
 
 class Draws(NamedTuple):
@@ -112,7 +118,7 @@ class Kind(Protocol):
 
     def test_rows(
         self, population: "Population", draws: Draws, i: int, rng: np.random.Generator
-    ) -> list[Array]:
+    ) -> Iterable[Array]:
         """Return each class's rows on which to test a classifier that is no quadratic rule."""
 
     def errors(
@@ -167,9 +173,29 @@ class Population:
 
     @property
     def why_no_truth(self) -> str | None:
-        """Say why `truth` is no basis for a Bayes error, a rank or a separability, if so."""
-        is_wide = self.data is not None and min(map(len, self.members)) <= self.p
-        return self.recipe.why_no_truth or (TOO_WIDE if is_wide else None)
+        """Say why `truth` is no basis for a rank, a separability or the theorem, if so."""
+        if why := self.recipe.why_no_truth:
+            return why
+        if self.p > limits.MATRIX_FEATURES:
+            return TOO_MANY_FEATURES
+        return TOO_WIDE if self.data is not None and min(map(len, self.members)) <= self.p else None
+
+    @property
+    def has_parameters(self) -> bool:
+        """Say whether its rows are drawn from the means and covariances of `truth`."""
+        return self.kind not in ("rows", "sampler")
+
+    @property
+    def assumes(self) -> str | None:
+        """Return the mark for a figure of normal theory, if the classes are not normal."""
+        return None if self.kind == "normal" else NORMAL_THEORY
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        """Return each class's true covariance."""
+        if isinstance(self.truth.covariances, StructuredCovariances):
+            return self.truth.covariances.forms
+        return [*map(Dense, self.truth.covariances[0])]
 
     @cached_property
     def sampler(self) -> Sampler:
@@ -194,12 +220,31 @@ class Population:
         return self.data["copies"] if self.data is not None and "copies" in self.data else None
 
     @cached_property
+    def _gradients(self) -> Gradients:
+        return Gradients.of(self.truth.means[0], self.forms)
+
+    @cached_property
     def subspace(self) -> Array | None:
-        """Return a basis of the directions in which the classes differ, unless all do."""
-        if self.kind == "rows" or self.why_no_truth:
+        """Return a basis of the directions in which the classes differ, unless all or none do."""
+        if not self.has_parameters:
             return None
-        basis = true_subspace(self.truth)
-        return basis if 0 < basis.shape[1] < len(basis) else None
+        basis = self._gradients.subspace if self.why_no_truth else true_subspace(self.truth)
+        return basis if basis is not None and 0 < basis.shape[1] < self.p else None
+
+    @cached_property
+    def true_set(self) -> Array | None:
+        """Mark the features on which the Bayes rule of normal classes depends."""
+        return self._gradients.true_set if self.has_parameters else None
+
+    @property
+    def bayes_error(self) -> float | None:
+        """Return it for normal classes; with many features, if they differ in few directions."""
+        if self.kind != "normal":
+            return None
+        if not self.why_no_truth:
+            return bayes_error(self.truth)
+        basis = self.subspace
+        return None if basis is None else bayes_error(project(self.truth, basis[None]))
 
     def save(self, path: str, **settings: object) -> None:
         assert not isinstance(self.data, Archive)
@@ -207,9 +252,12 @@ class Population:
         arrays = {
             "names": np.array(json.dumps(names)),
             "means": self.truth.means[0],
-            "covariances": self.truth.covariances[0],
             "priors": self.truth.priors,
         }
+        if isinstance(self.truth.covariances, StructuredCovariances):
+            arrays["forms"] = np.array(json.dumps(asdict(self.truth.covariances)))
+        else:
+            arrays["covariances"] = self.truth.covariances[0]
         if self.recipe != RowSettings():
             arrays["recipe"] = np.array(json.dumps(self.recipe._asdict()))
         write_archive(path, "population", (arrays | (self.data or {})).items(), **settings)
@@ -218,7 +266,12 @@ class Population:
 def load_population(path: str) -> Population:
     archive = Archive(path)
     name, kind, classes, features, others, shape = json.loads(archive["names"].item())
-    truth = population_moments(archive["means"], archive["covariances"], archive["priors"])
+    covariances = (
+        StructuredCovariances(**json.loads(archive["forms"].item()))
+        if "forms" in archive
+        else archive["covariances"]
+    )
+    truth = population_moments(archive["means"], covariances, archive["priors"])
     data = archive if "labels" in archive else None
     recipe = (
         RowSettings(**json.loads(archive["recipe"].item()))

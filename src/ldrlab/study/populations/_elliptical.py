@@ -1,18 +1,19 @@
-"""Classes with heavier tails: each row is normal, with a random scale whose square averages 1."""
+"""Classes that are drawn as rows: each is normal, times a random scale whose square averages 1."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, cholesky
-from ldrlab.core.moments import project, row_labels, sample_moments
+from ldrlab.core.bayes import normal_points
+from ldrlab.core.linalg import Array, cholesky, pieces
+from ldrlab.core.moments import is_wide, project, row_labels, sample_moments
 from ldrlab.core.rule import Rule, line_error
 from ldrlab.study.populations import Draws, Population
 from ldrlab.study.populations._normal_error import conditional_error
-from ldrlab.study.populations.normal import test_points
 
+TEST_POINTS = 1000  # per class
 REACH = 1e4  # standard deviations; by Chebyshev, at most 1e-8 of the mass lies beyond
 
 
@@ -38,10 +39,9 @@ class Elliptical:
         tails, (means,) = self.tails(*population.shape), population.truth.means
         rows = np.empty((len(seeds), sizes.sum(), means.shape[1]))
         for sample, rng in zip(rows, map(np.random.default_rng, seeds.tolist()), strict=True):
-            sample[:] = rng.standard_normal(sample.shape) * tails.scales(len(sample), rng)[:, None]
-        classes = np.split(rows, sizes.cumsum()[:-1], axis=1)
-        for members, factor in zip(classes, cholesky(population.truth.covariances)[0], strict=True):
-            members[:] = members @ factor.T
+            classes = zip(population.forms, sizes, strict=True)
+            np.concatenate([form.draw(rng, n) for form, n in classes], out=sample)
+            sample *= tails.scales(len(sample), rng)[:, None]
         return rows + means[row_labels(sizes)]
 
     def draw(
@@ -60,8 +60,19 @@ class Elliptical:
 
     def test_rows(
         self, population: Population, draws: Draws, i: int, rng: np.random.Generator
-    ) -> list[Array]:
-        return test_points(population, rng, self.tails(*population.shape).radii)
+    ) -> Iterator[Array]:
+        """Yield evenly spread points, or for a wide sample plain draws, which are far cheaper."""
+        tails, truth = self.tails(*population.shape), population.truth
+        if is_wide(draws.moments.counts, population.p):
+            for mean, form in zip(truth.means[0], population.forms, strict=True):
+                rows = np.empty((TEST_POINTS, population.p))
+                for piece in pieces(TEST_POINTS, population.p // 4):  # which bounds the copies
+                    scales = tails.scales(len(rows[piece]), rng)
+                    rows[piece] = mean + form.draw(rng, len(scales)) * scales[:, None]
+                yield rows
+        else:
+            for mean, factor in zip(truth.means[0], cholesky(truth.covariances)[0], strict=True):
+                yield mean + normal_points(population.p, TEST_POINTS, rng, tails.radii) @ factor.T
 
     def errors(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ldrlab.core.linalg import Array, pieces
-from ldrlab.core.rule import Rule, after_projection, is_wrong, scores
+from ldrlab.core.rule import Rule, is_wrong, scores
 from ldrlab.study.populations._normal_error import monomials, score_forms
 
 # Judge many rows in single precision, and again in double where rounding could have decided.
@@ -119,12 +119,13 @@ def held_out_error(
 
 
 def tested_errors(
-    rule: Rule, directions: Array | None, tests: Iterable[list[Array]], priors: Array
+    rule: Rule, directions: Array | None, tests: Iterable[Iterable[Array]], priors: Array
 ) -> Array:
     """Return each rule's error. `tests` gives each rule's rows, class by class."""
-    rule, errors = rule if directions is None else after_projection(rule, directions), []
+    errors = []
     for number, classes in enumerate(tests):
         its_rule = Rule(*(part[number : number + 1] for part in rule))
-        rates = [is_wrong(scores(its_rule, rows)[0], i).mean() for i, rows in enumerate(classes)]
+        seen = (rows if directions is None else rows @ directions[number] for rows in classes)
+        rates = [is_wrong(scores(its_rule, rows)[0], i).mean() for i, rows in enumerate(seen)]
         errors.append(priors @ rates)
     return np.array(errors)

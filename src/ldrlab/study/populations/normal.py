@@ -1,8 +1,11 @@
-"""Normal classes: sample moments are drawn directly, and errors are integrated."""
+"""Normal classes: sample moments are drawn directly, and errors are integrated.
+
+A wide sample has fewer numbers in its rows than in its moments, so it is drawn as rows.
+"""
 
 import numpy as np
 
-from ldrlab.core.bayes import Radii, normal_points, normal_radii
+from ldrlab.core.bayes import normal_radii
 from ldrlab.core.linalg import (
     Array,
     cholesky,
@@ -12,12 +15,22 @@ from ldrlab.core.linalg import (
     random_rotations,
     times_lower,
 )
-from ldrlab.core.moments import Moments, project
-from ldrlab.core.rule import Rule, line_error
+from ldrlab.core.moments import Moments, is_wide, project
+from ldrlab.core.rule import Rule, line_error, normal_cdf
 from ldrlab.study.populations import Draws, Population
+from ldrlab.study.populations._elliptical import Elliptical
 from ldrlab.study.populations._normal_error import conditional_error
 
-TEST_POINTS = 1000  # per class
+
+class NormalTails:
+    cdf, radii = staticmethod(normal_cdf), staticmethod(normal_radii)
+
+    def scales(self, count: int, rng: np.random.Generator) -> Array:
+        return np.ones(count)
+
+
+AS_ROWS = Elliptical(NormalTails)
+test_rows = AS_ROWS.test_rows
 
 
 def _covariances(factors: Array, below: Array, diagonal: Array, is_used: Array) -> Array:
@@ -36,6 +49,8 @@ def _covariances(factors: Array, below: Array, diagonal: Array, is_used: Array) 
 
 def draw(population: Population, sizes: Array, count: int, rng: np.random.Generator) -> Draws:
     """Draw x̄ᵢ and Sᵢ, by Bartlett's decomposition."""
+    if is_wide(sizes, population.p):
+        return AS_ROWS.draw(population, sizes, count, rng)
     truth, n = population.truth, sizes[:, None]
     m, p = truth.means.shape[1:]
     factors = cholesky(truth.covariances)
@@ -65,20 +80,6 @@ def training_rows(population: Population, draws: Draws, i: int, rng: np.random.G
         turn = random_rotations(gaussian - gaussian.mean(axis=0))
         rows.append(mean + turn @ (vectors * np.sqrt((n - 1) * values))[:, :rank].T * scales)
     return np.vstack(rows)
-
-
-def test_points(population: Population, rng: np.random.Generator, radii: Radii) -> list[Array]:
-    means, factors = population.truth.means[0], cholesky(population.truth.covariances)[0]
-    return [
-        mean + normal_points(len(mean), TEST_POINTS, rng, radii) @ factor.T
-        for mean, factor in zip(means, factors, strict=True)
-    ]
-
-
-def test_rows(
-    population: Population, draws: Draws, i: int, rng: np.random.Generator
-) -> list[Array]:
-    return test_points(population, rng, normal_radii)
 
 
 def errors(

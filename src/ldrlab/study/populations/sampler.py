@@ -4,7 +4,7 @@ A sample is known by its seed, which gives its test rows too. So all methods get
 no two samples do, which lets the standard error cover the testing as well.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,34 +12,36 @@ from ldrlab.core.linalg import Array
 from ldrlab.core.moments import sample_moments
 from ldrlab.core.rule import Rule
 from ldrlab.study.populations import Draws, Population
+from ldrlab.study.populations._elliptical import TEST_POINTS
 from ldrlab.study.populations._row_error import tested_errors
-from ldrlab.study.populations.normal import TEST_POINTS
 
 TRAINING, TESTING = range(2)
 
 
-def _classes(population: Population, seed: int, purpose: int, sizes: Sequence[int]) -> list[Array]:
+def _classes(
+    population: Population, seed: int, purpose: int, sizes: Sequence[int]
+) -> Iterator[Array]:
     rng = np.random.default_rng([seed, purpose])
-    return [population.sampler.rows(rng, i, int(n)) for i, n in enumerate(sizes)]
+    return (population.sampler.rows(rng, i, int(n)) for i, n in enumerate(sizes))
 
 
 def draw(population: Population, sizes: Array, count: int, rng: np.random.Generator) -> Draws:
     seeds = rng.integers(2**63, size=count)
 
     def samples(numbers: Array) -> Array:
-        each = (_classes(population, seed, TRAINING, [*sizes]) for seed in seeds[numbers])
+        each = ([*_classes(population, seed, TRAINING, [*sizes])] for seed in seeds[numbers])
         return np.array([*map(np.vstack, each)])
 
     return Draws(sample_moments(samples, count, sizes, population.truth), seeds)
 
 
 def training_rows(population: Population, draws: Draws, i: int, rng: np.random.Generator) -> Array:
-    return np.vstack(_classes(population, draws.splits[i], TRAINING, [*draws.moments.counts]))
+    return np.vstack([*_classes(population, draws.splits[i], TRAINING, [*draws.moments.counts])])
 
 
 def test_rows(
     population: Population, draws: Draws, i: int, rng: np.random.Generator
-) -> list[Array]:
+) -> Iterator[Array]:
     return _classes(population, draws.splits[i], TESTING, [TEST_POINTS] * len(population.classes))
 
 

@@ -11,6 +11,7 @@ from ldrlab.reporting.csv_file import grouped, read_csv, select
 from ldrlab.reporting.html import data_uri, environment
 from ldrlab.reporting.maths import with_dollars
 from ldrlab.study import paths
+from ldrlab.study.keys import Plugin
 from ldrlab.study.paths import ResultPaths
 from ldrlab.study.populations import load_population
 from ldrlab.study.report.summary import (
@@ -27,7 +28,7 @@ from ldrlab.study.report.summary import (
     unbeaten_lines,
     values_line,
 )
-from ldrlab.study.results.error_rates import headline_rows, headline_standings
+from ldrlab.study.results.error_rates import headline_rows, headline_standings, tied_rows
 from ldrlab.study.results.paper import SAME
 from ldrlab.study.results.published import published_lines
 from ldrlab.study.study import Names, PopulationFacts, Study
@@ -59,6 +60,10 @@ def _population_record(facts: PopulationFacts, stored: dict[str, Any]) -> dict[s
     return record
 
 
+def _as_listed(plugin: Plugin) -> str:
+    return plugin.entry + plugin.name.removeprefix(Path(plugin.entry).stem)
+
+
 def provenance_record(
     study: Study, cell_files: list[str], population_files: list[str], fetches: list[str]
 ) -> dict[str, Any]:
@@ -84,9 +89,9 @@ def provenance_record(
     ]
     config = {
         "populations": study.population_names,
-        "methods": [m.entry + m.name.removeprefix(Path(m.entry).stem) for m in study.methods],
+        "methods": [*map(_as_listed, study.methods)],
         "classifiers": study.classifier_names,
-        "baselines": [baseline.entry for baseline in study.baselines],
+        "baselines": [*map(_as_listed, study.baselines)],
         **{key: _agreed(settings.get(key) for settings, _ in cells) for key in OF_CELLS},
         "standardize": _agreed(of_plain_methods or [study.standardize]),
         **{key: getattr(study, key) for key in OF_CONFIG},
@@ -153,7 +158,11 @@ def render(
     The most important figures come first. `captions` names each one's file in `templates`.
     """
     filters = {"number": _number, "where": select, "grouped": grouped}
-    filters |= {"method": names.method, "population": names.population}
+    filters |= {
+        "method": names.method,
+        "population": names.population,
+        "classifier": names.classifier,
+    }
     template = environment(templates, filters).get_template("report.html.j2")
     context |= {
         "captions": {name: templates[f"{file}.rst"].strip() for name, file in captions.items()},
@@ -189,6 +198,8 @@ def write_report(
     headline = headline_rows(rows["epmc"], rows.get("choice_of_r", []), study)
     best = headline_standings(headline, rows["paired"]) if study.choices else rows["best"]
     unbeaten, published = unbeaten_lines(best, study), published_lines(rows.get("published", []))
+    by_population = standings(best)
+    winners = [x.winner for by_size in by_population.values() for x in by_size.values()]
     text = render(
         {Path(file).name: Path(file).read_text(encoding="utf-8") for file in templates},
         [Path(file) for file in figures if file.endswith(".png")],
@@ -207,7 +218,8 @@ def write_report(
         values_line=values_line,
         theorem_line=theorem_line,
         simulation_line=simulation_line,
-        standings=standings(best),
+        standings=by_population,
+        tied=tied_rows(winners, headline, rows["paired"]),
         cautions=[*unbeaten, *warnings],
         targets=target_lines(rows, study),
         published=published,

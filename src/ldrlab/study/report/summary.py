@@ -22,6 +22,7 @@ from ldrlab.utils.errors import counted
 
 # The answer in a few sentences, for the terminal and for the top of the report.
 
+MOST_UNBEATEN = 3  # settings that are named for having no reduction in the lead
 MOST_POPULATIONS = 8  # listed in the terminal
 
 
@@ -29,8 +30,14 @@ class BestAndRival(NamedTuple):
     """One population and n. `best` is the best reduction, and `rival` the best without one."""
 
     best: Row | None
-    tied: list[Row]
     rival: Row | None
+
+    @property
+    def winner(self) -> Row:
+        """Return the best rule of any kind."""
+        winner = self.rival if self.rival_wins else self.best
+        assert winner
+        return winner
 
     @property
     def reduction_wins(self) -> bool:
@@ -52,16 +59,14 @@ def standings(best: list[Row]) -> dict[str, dict[str, BestAndRival]]:
     by_population: dict[str, dict[str, BestAndRival]] = {}
     for (population, n), rows in grouped(best, "population", "n").items():
         rival = min(select(rows, method=FULL), key=lambda row: float(row["epmc"]), default=None)
-        winner = next(iter(select(rows, standing="best")), None)
-        by_population.setdefault(population, {})[n] = BestAndRival(
-            winner, select(rows, standing="tied"), rival
-        )
+        winner = next((row for row in select(rows, standing="best") if row["method"] != FULL), None)
+        by_population.setdefault(population, {})[n] = BestAndRival(winner, rival)
     return by_population
 
 
 def cell_name(row: Row, study: Study) -> str:
     if row["classifier"] in study.baseline_names:
-        return row["classifier"]
+        return study.names.classifier(row["classifier"])
     method = study.names.methods.get(row["method"], row["method"])
     how = f"r = {row['r']}" if row["r"].isdecimal() else f"r by {row['r']}"
     name = "the full dimension" if method == FULL else f"{method}, {how}"
@@ -77,21 +82,22 @@ def unbeaten_lines(best: list[Row], study: Study) -> list[str]:
     lines = [
         f"{study.names.population(population)}, n = {n}: no reduction "
         f"{'' if standing.rival_wins else 'clearly '}beats {cell_name(standing.rival, study)} "
-        f"{_error(standing.rival)}."
+        f"{_error(standing.rival)}. The best is {cell_name(standing.best, study)} "
+        f"{_error(standing.best)}."
         for population, by_size in standings(best).items()
         for n, standing in by_size.items()
-        if standing.rival and not standing.reduction_wins
+        if standing.rival and standing.best and not standing.reduction_wins
     ]
-    more = [f"So too in {len(lines) - MOST_POPULATIONS} more settings; see the report."]
-    return lines[:MOST_POPULATIONS] + more * (len(lines) > MOST_POPULATIONS)
+    if len(lines) > MOST_UNBEATEN:
+        return [f"In {len(lines)} settings, no reduction clearly beats the best rule without one."]
+    return lines
 
 
 def best_lines(best: list[Row], study: Study) -> list[str]:
     winners = {
         study.names.population(population): [
-            f"n = {n}: {cell_name(standing.best, study)} {_error(standing.best)}"
+            f"n = {n}: {cell_name(standing.winner, study)} {_error(standing.winner)}"
             for n, standing in by_size.items()
-            if standing.best
         ]
         for population, by_size in standings(best).items()
     }
@@ -100,7 +106,7 @@ def best_lines(best: list[Row], study: Study) -> list[str]:
     lines = [f"  {name:{width}}  {';  '.join(texts)}" for name, texts in shown]
     more = [f"  and {len(winners) - len(shown)} more"] if len(winners) > MOST_POPULATIONS else []
     fair = "Each training sample chose its r. " if study.criteria else ""
-    heading = f"{fair}The best reduction, picked with hindsight, and its error:"
+    heading = f"{fair}The best rule, picked with hindsight, and its error:"
     return [heading, *lines, *more] if lines else []
 
 
@@ -171,7 +177,7 @@ def _failures(failures: list[Row], names: Names) -> Iterator[str]:
     for (method, classifier), rows in grouped(failures, "method", "classifier").items():
         samples = len(grouped(rows, "population", "n", "replicate"))
         yield (
-            f"{classifier if method == FULL else names.method(method)} failed on "
+            f"{names.classifier(classifier) if method == FULL else names.method(method)} failed on "
             f"{counted(samples, 'training sample')}, first with: {rows[0]['message'][:200]}. Its "
             "results leave those out, which may flatter it. failures.csv lists them, and "
             "`ldrlab.training_sample` gives each one back."

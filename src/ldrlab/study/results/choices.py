@@ -1,4 +1,4 @@
-"""Write the tables of what the training samples chose: an r, or a tuned parameter's value."""
+"""Write the tables of what the training samples chose: an r, a tuned value, or features."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -81,6 +81,30 @@ def write_choice_table(
     _write_typeset(choice_table, shares, caption, study)
 
 
+# Write selection.csv: how many features a sparse rule uses, and how many of them matter.
+
+COUNTS = ("true_selections", "false_selections", "size")
+SELECTION_COLUMNS = [
+    *CellKey._fields[:4],
+    *(column for count in COUNTS for column in (count, f"{count}_se")),
+    *("true_size", "replicates", "classifier", "assumes"),
+]
+
+
+def write_selection_table(
+    cells: list[str], selection: str, cell_keys: tuple[CellKey, ...], study: Study
+) -> None:
+    rows = []
+    for cell, archive in zip(cell_keys, map(Archive, cells), strict=True):
+        if "size" in archive:
+            has_finished = ~np.isnan(archive["error"])
+            true, size = archive["true_selections"][has_finished], archive["size"][has_finished]
+            counts = (x for each in (true, size - true, size) for x in mean_and_se(each))
+            rest = int(archive["true_size"]), len(size), cell.classifier
+            rows.append([*cell[:4], *counts, *rest, study.facts[cell.population].assumes])
+    write_table(selection, SELECTION_COLUMNS, rows, study.names)
+
+
 # Write tuning.csv, and its typeset form: how often each value of a tuned parameter is picked.
 
 TUNING_COLUMNS = [
@@ -111,15 +135,15 @@ def write_tuning_table(
     tuning: str,
     tuning_table: list[str],
     cell_keys: tuple[CellKey, ...],
-    methods: tuple[Plugin, ...],
     study: Study,
 ) -> None:
-    plugins, rows, texts = {method.name: method for method in methods}, [], {}
+    rows, texts = [], {}
     for cell, file in zip(cell_keys, cells, strict=True):
         words = Entry.of(cell).contender.words(study)
         archive = Archive(file)
         picks = archive["pick"][~np.isnan(archive["error"])]
-        for name, value, share, se in _shares(plugins[cell.method], picks):
+        plugin = study.method(cell.method) or study.classifier(cell.classifier)
+        for name, value, share, se in _shares(plugin, picks):
             rows.append([*cell[:4], name, value, share, se, cell.classifier])
             texts[(*words, f"{name} = {value}"), cell.population, str(cell.n)] = f"{share:.1%}"
     write_table(tuning, TUNING_COLUMNS, rows, study.names)

@@ -91,14 +91,17 @@ class Errors:
         return [cell for cell in cells if behind[cell].mean < 0 or not behind[cell].is_clear]
 
     def contenders(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, str, Difference]]:
-        """Yield the best reduction, those that can't be told from it, and all unreduced."""
-        reductions = self.ranked([cell for cell in cells if cell.method != FULL])
-        best = (reductions or cells)[0]
-        for cell in reductions:
-            if not (behind := self.difference(cell, best)).is_clear:
-                yield cell, "best" if cell == best else "tied", behind
-        for cell in (cell for cell in cells if cell.method == FULL):
-            yield cell, "baseline", self.difference(cell, best)
+        """Yield the best reduction, those that can't be told from it, and all unreduced.
+
+        Where there is no reduction, the best rule takes its place.
+        """
+        rivals = self.ranked([cell for cell in cells if cell.method != FULL] or cells)
+        behind = {cell: self.difference(cell, rivals[0]) for cell in cells}
+        leaders = [cell for cell in rivals if not behind[cell].is_clear]
+        for cell in leaders:
+            yield cell, "best" if cell == rivals[0] else "tied", behind[cell]
+        for cell in (cell for cell in cells if cell.method == FULL and cell not in leaders):
+            yield cell, "baseline", behind[cell]
 
 
 # The results that lead a study. With `choose_r` they are the fair ones: one for each method.
@@ -117,14 +120,29 @@ def headline_rows(epmc: list[Row], choice_of_r: list[Row], study: Study) -> list
     return [row for row in epmc + chosen if study.is_headline(row["method"], row["r"])]
 
 
-def headline_standings(headline: list[Row], paired: list[Row]) -> list[Row]:
-    """Return rows like the rows of best.csv, for the methods whose r was chosen."""
-    gaps = {}
+def _gaps(paired: list[Row]) -> dict[tuple[tuple[str, ...], ...], Difference]:
+    gaps: dict[tuple[tuple[str, ...], ...], Difference] = {}
     for row in paired:
         cell = tuple(row[key] for key in CELL)
         other = (*cell[:2], *(row[f"other_{key}"] for key in CELL[2:]))
         gaps[cell, other] = Difference(float(row["difference"]), float(row["se"]))
         gaps[other, cell] = Difference(-float(row["difference"]), float(row["se"]))
+    return gaps
+
+
+def tied_rows(winners: list[Row], headline: list[Row], paired: list[Row]) -> list[Row]:
+    """Return the contenders of any kind that can't be told from their setting's winner."""
+    gaps, by_setting, tied = _gaps(paired), grouped(headline, "population", "n"), []
+    for winner in winners:
+        for row in by_setting[winner["population"], winner["n"]]:
+            gap = gaps.get(tuple(tuple(side[key] for key in CELL) for side in (row, winner)))
+            tied += [row] if gap and not gap.is_clear else []
+    return tied
+
+
+def headline_standings(headline: list[Row], paired: list[Row]) -> list[Row]:
+    """Return rows like the rows of best.csv, for the methods whose r was chosen."""
+    gaps = _gaps(paired)
     standings = []
     for rows in grouped(headline, "population", "n").values():
         rows = sorted(rows, key=lambda row: round(float(row["epmc"]) / ROUNDING))

@@ -77,12 +77,16 @@ def _write_distances(
             count = len(errors.of(cell)) - failed
             row = [mean, sd / np.sqrt(count), count, int(true_r), failed]
             rows.setdefault(CellKey(*cell[:4]), row)
-    columns = [*CellKey._fields[:4], "distance", "se", "replicates", "true_r", "failed"]
-    lines = ([*cell[:4], *row] for cell, row in rows.items())
+    columns = [*CellKey._fields[:4], "distance", "se", "replicates", "true_r", "failed", "assumes"]
+    lines = ([*cell[:4], *row, study.facts[cell.population].assumes] for cell, row in rows.items())
     write_table(table, columns, lines, study.names)
     true = {cell.population: row[3] for cell, row in rows.items()}
     listed = "; ".join(f"{r} for {study.names.population(name)}" for name, r in true.items())
     caption = f"{DISTANCES} The true dimension is {listed}." if rows else NO_SUBSPACE
+    if any(study.facts[name].assumes for name in true):
+        caption += (
+            " For classes that are not normal, it is that of normal ones with the same moments."
+        )
     study = replace(study, classifiers=(Plugin.of(CLASSIFIERS, QUADRATIC),), baselines=())
     values = {Entry.of(cell): (row[0], row[1]) for cell, row in rows.items()}
     counts = {Entry.of(cell): int(row[4]) for cell, row in rows.items()}
@@ -98,7 +102,7 @@ def write_error_tables(
     best: str,
     skipped: str,
     failures: str,
-    subspace: str,
+    subspace: list[str],
     error_table: list[str],
     subspace_table: list[str],
     cell_keys: tuple[CellKey, ...],
@@ -149,7 +153,8 @@ def write_error_tables(
     caption = ERRORS.format(*(AT_CHOSEN_R if chosen else AT_FIXED_R))
     caption += f" {what_was_run(errors.settings, study)}"
     write_error_table(error_table, caption, values, study, leaders, counts, why_blank)
-    _write_distances(subspace, subspace_table, errors, study, why_blank)
+    for table in subspace:
+        _write_distances(table, subspace_table, errors, study, why_blank)
 
 
 # Error against sample size, and the n that reaches a stated error.

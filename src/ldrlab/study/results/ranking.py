@@ -276,7 +276,7 @@ def _write_typeset(files: list[str], every: list[Ranking], study: Study) -> None
         *headings(study),
         *(f"n = {x.n}, {counted(len(x.units), 'population')}" for x in every),
     ]
-    against = (study.names.method(study.reference), "its rivals") if study.reference else ALL_PAIRS
+    against = (study.reference_label, "its rivals") if study.reference else ALL_PAIRS
     sentences = [
         CAPTION.format(*against),
         *dict.fromkeys(ranking.why_untestable for ranking in every if ranking.why_untestable),

@@ -29,6 +29,9 @@ class PopulationReduction:
         self.rank: int | None = None
         self.failure: str | None = None
         self._reduce = cache(lambda r: method.reduce(truth, r))
+        if truth.means.shape[-1] > method.most_features:
+            self.failure = f"the method's limit is {method.most_features:,} features"
+            return
         try:
             _, spectra = self._reduce(1 if method.each_r else None)
         except InputError as error:  # a method may need a sample, and still run in every cell
@@ -76,16 +79,19 @@ def feature_areas(population: Population) -> Iterator[list[object]]:
         for part in ("values", "other_values"):
             for x in with_medians(data[part]).T:
                 areas.append([empirical_roc_area(x[members[i]], x[members[j]]) for i, j in pairs])
+    elif population.why_no_truth:
+        return
     else:
         variances = np.einsum("mii->im", population.truth.covariances[0])
         for x, v in zip(population.truth.means[0].T, variances, strict=True):
             areas.append([binormal_roc_area(x[i], v[i], x[j], v[j]) for i, j in pairs])
+    assumes = population.assumes if data is None else None
     for pair, area in zip(pairs, np.round(areas, 12).T, strict=True):
         classes = [population.classes[i] for i in pair]
         ranks = (1 + np.searchsorted(np.sort(-area), -area)).tolist()
         for j in np.argsort(-area, kind="stable").tolist():
             used = j < len(population.features)
-            yield [population.name, names[j], area[j], *classes, ranks[j], used]
+            yield [population.name, names[j], area[j], *classes, ranks[j], used, assumes]
 
 
 def score_curve(truth: Moments) -> tuple[float, Array]:
@@ -132,24 +138,30 @@ def write_separability_tables(
     for population in map(load_population, populations):
         features += feature_areas(population)
         if note := population.why_no_truth:
-            measures.append([population.name, FULL, population.p, *[None] * len(MEASURES), note])
+            measures.append(
+                [population.name, FULL, population.p, *[None] * len(MEASURES), note, None]
+            )
             continue
         for method, r, reduced in _reductions(population.truth, methods, dimensions):
             key = [population.name, method, r]
             has_curve = len(population.classes) == 2 and (method == FULL or r in dimensions)
             if isinstance(reduced, str):
-                measures.append([*key, *[None] * len(MEASURES), reduced])
-                areas += [[*key, None, reduced]] if has_curve else []
+                measures.append([*key, *[None] * len(MEASURES), reduced, None])
+                areas += [[*key, None, reduced, None]] if has_curve else []
                 continue
             measured = measure(reduced)
-            measures.append([*key, *(getattr(measured, name) for name in MEASURES), None])
+            measures.append(
+                [*key, *(getattr(measured, name) for name in MEASURES), None, population.assumes]
+            )
             if has_curve:
                 area, points = score_curve(reduced)
-                areas.append([*key, area, None])
-                curves += [[*key, *point] for point in points]
+                areas.append([*key, area, None, population.assumes])
+                curves += [[*key, *point, population.assumes] for point in points]
     keys = ["population", "method", "r"]
-    write_table(separability, [*keys, *MEASURES, "note"], measures, names)
-    columns = ["population", "feature", "area", "class_a", "class_b", "rank", "used"]
+    write_table(separability, [*keys, *MEASURES, "note", "assumes"], measures, names)
+    columns = ["population", "feature", "area", "class_a", "class_b", "rank", "used", "assumes"]
     write_table(feature_roc, columns, features, names)
-    write_table(roc, [*keys, "area", "note"], areas, names)
-    write_table(roc_curves, [*keys, "false_positive_rate", "true_positive_rate"], curves, names)
+    write_table(roc, [*keys, "area", "note", "assumes"], areas, names)
+    write_table(
+        roc_curves, [*keys, "false_positive_rate", "true_positive_rate", "assumes"], curves, names
+    )

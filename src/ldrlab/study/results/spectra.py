@@ -158,6 +158,6 @@ def write_theorem(populations: list[str], theorem: str, names: Names) -> None:
         verdict = "holds" if sy.reassigned < NEGLIGIBLE else "fails"
         if sy.q == len(population.features):
             verdict = "no reduction"
-        rows.append([population.name, bpmc, *sy, *precision, verdict])
+        rows.append([population.name, bpmc, *sy, *precision, verdict, population.assumes])
     sides = [f"{side}_{name}" for side in ("sy", "precision") for name in Projection._fields]
-    write_table(theorem, ["population", "bpmc", *sides, "verdict"], rows, names)
+    write_table(theorem, ["population", "bpmc", *sides, "verdict", "assumes"], rows, names)

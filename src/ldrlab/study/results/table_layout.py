@@ -22,6 +22,8 @@ def write_table(
     factors = factors if "population" in columns else []
     labelled = {"population": names.population} if names.populations else {}
     labelled |= dict.fromkeys(["method", "other_method"] if names.methods else [], names.method)
+    for column in ("classifier", "other_classifier") if names.baselines else ():
+        labelled[column] = names.classifier
     labelled = {column: label for column, label in labelled.items() if column in columns}
 
     def extended(row: Sequence[object]) -> list[object]:
@@ -59,12 +61,14 @@ class TableRow(NamedTuple):
 
     def words(self, study: Study) -> Words:
         """Return its cells under `headings`."""
+        if self.classifier in study.baseline_names:
+            return study.names.classifier(self.classifier), self.r, ""
         words = study.names.method(self.method), self.r
         return (*words, self.classifier) if study.has_rivals else words
 
     def text(self, study: Study) -> str:
         if self.classifier in study.baseline_names:
-            return self.classifier
+            return study.names.classifier(self.classifier)
         how = f"r = {self.r}" if self.r.isdecimal() else f"r by {self.r}"
         name = "Full dimension" if self.r == "p" else f"{study.names.method(self.method)}, {how}"
         return f"{name}, {self.classifier}" if study.has_rivals else name
@@ -117,7 +121,7 @@ def in_order(contenders: Iterable[TableRow], study: Study) -> list[TableRow]:
 
 def what_was_run(settings: Mapping[str, object], study: Study) -> str:
     """Say what was run, for a caption, from the settings of any cell."""
-    count = f"{'at most ' * bool(settings.get('precision'))}{settings['replicates']:,}"
+    count = f"{'at most ' * study.has_short_cells}{settings['replicates']:,}"
     rule = "" if study.has_rivals else ", and the quadratic rule follows each"
     return (
         f"Each entry is from {count} training samples with n observations per class (seed "

@@ -53,13 +53,13 @@ def _reduce(method: Method, r: int | None, moments: Moments, rows: Array | None)
     method.reduce(moments, r, rows)
 
 
-def _baseline(simulation: Simulation, entry: str) -> Fit:
+def _baseline(simulation: Simulation, plugin: Plugin) -> Fit:
     from ldrlab.study.simulation.baseline import Baseline  # scikit-learn is slow to import
 
-    baseline = Baseline(simulation, entry)
+    baseline = Baseline(simulation, plugin)
 
     def fit(_: Moments, rows: Array | None) -> None:
-        with blaming(BASELINES.file(entry)):
+        with blaming(BASELINES.file(plugin.entry)):
             for sample in () if rows is None else rows:
                 baseline.fitted(sample, 0)
 
@@ -80,10 +80,8 @@ def write_timings(
         loaded_population.name: loaded_population
         for loaded_population in map(load_population, populations)
     }
-    loaded, entries = (
-        {method.name: method.load() for method in methods},
-        {b.name: b.entry for b in baselines},
-    )
+    loaded = {method.name: method.load() for method in methods}
+    plugins = {baseline.name: baseline for baseline in baselines}
     lines = []
     for file, ((name, n), group) in zip(draws, groupby(cell_keys, lambda c: c[:2]), strict=True):
         cells, stored = list(group), Archive(file)
@@ -100,9 +98,9 @@ def write_timings(
             fit = partial(_reduce, loaded[method], r)
             timing = _seconds(fit, simulation, block, loaded[method].needs_rows)
             lines.append([name, n, method, r, None, *timing])
-        for rival in (cell for cell in cells if cell.classifier in entries):
+        for rival in (cell for cell in cells if cell.classifier in plugins):
             timing = _seconds(
-                _baseline(simulation, entries[rival.classifier]), simulation, block, True
+                _baseline(simulation, plugins[rival.classifier]), simulation, block, True
             )
             lines.append([name, n, FULL, rival.r, rival.classifier, *timing])
     write_table(timings, COLUMNS, lines, names)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
@@ -10,25 +10,27 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import yaml
 
 from ldrlab.layout import BUNDLE
 from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.criteria import CRITERIA, suits, who_may_use
 from ldrlab.reduction.methods import METHODS, Method, Value, parameter_names
-from ldrlab.reduction.tuning import Parameters, TunedMethod, load_setting
+from ldrlab.reduction.tuning import Parameters, TunedMethod, combinations, load_setting
 from ldrlab.study.keys import FULL, QUADRATIC, Plugin, setting_name
 from ldrlab.study.paths import PAPER_METHODS, population_file
+from ldrlab.study.populations._covariances import read_covariance, read_vector
 from ldrlab.study.settings.names import NAME, NAME_RULE, entry_name, read_label
-from ldrlab.study.settings.population_file import read_covariance, read_vector
 from ldrlab.study.settings.yamlfile import Node, read_yaml
 from ldrlab.study.simulation.sizes import Size
 from ldrlab.study.study import Matrix, Names, Study, Teaching, plain_method_name
 from ldrlab.utils import limits
 from ldrlab.utils.errors import suggestion
-from ldrlab.utils.plugins import BASELINES
+from ldrlab.utils.plugins import BASELINES, Folder
 
-# The config's `methods`: each entry is a name, or a name with parameters and a label.
+# The config's `methods` and `baselines`: each entry is a name, or a name with parameters and a
+# label.
 
 LONGEST_NAME = 200  # it is a file's name
 
@@ -37,8 +39,9 @@ class Setting(NamedTuple):
     name: str
     entry: str
     parameters: Parameters
-    method: Method
     label: str | None
+    replicates: int  # the most that it gets
+    node: Node
 
 
 def _value(node: Node) -> Value:
@@ -64,16 +67,22 @@ def _label(stem: str | None, varied: Parameters) -> str | None:
     return stem and stem + plain_method_name(setting_name("", varied))
 
 
-def _grid(node: Node) -> list[Setting]:
+def _grid(node: Node, folder: Folder) -> Iterator[Setting]:
     fields = node.entries() if isinstance(node.value, dict) else {"name": node}
     if "name" not in fields:
         node.fail("the key 'name' is missing; write it as in {name: sy_shrunk, shrinkage: 0.1}")
-    entry = (named := fields.pop("name")).text()
-    if entry.lower() in (FULL, "qda"):
-        named.fail(f"QDA in full dimension always runs, as {FULL!r}; leave {entry!r} out")
-    stem, settings = entry_name(named, METHODS, (FULL, *PAPER_METHODS)), []
-    with node.blamed(f"method {entry}"):  # a method's own parameter may be called label
-        has_label = "label" in fields and "label" not in parameter_names(entry)
+    entry, has_label = (named := fields.pop("name")).text(), "label" in fields
+    replicates = limits.REPLICATES
+    if folder is METHODS:
+        if entry.lower() in (FULL, "qda"):
+            named.fail(f"QDA in full dimension always runs, as {FULL!r}; leave {entry!r} out")
+        stem = entry_name(named, folder, (FULL, *PAPER_METHODS))
+        with node.blamed(f"method {entry}"):  # a method's own parameter may be called label
+            has_label = has_label and "label" not in parameter_names(entry)
+    else:
+        stem = entry_name(named, folder, CLASSIFIERS.built_in)
+        if "replicates" in fields:
+            replicates = fields.pop("replicates").integer(2, limits.REPLICATES)
     label = read_label(fields.pop("label")) if has_label else None
     grid = {key: _levels(given) for key, given in fields.items()}
     if (count := prod(map(len, grid.values()))) > limits.METHODS:
@@ -88,23 +97,34 @@ def _grid(node: Node) -> list[Setting]:
             node.fail(
                 f"its name, with its values, goes past the limit of {LONGEST_NAME} characters"
             )
-        with node.blamed(f"method {entry}"):
-            method = load_setting(entry, parameters)
         varied = {key: value for key, value in parameters.items() if grid[key][1:]}
-        settings.append(Setting(name, entry, parameters, method, _label(label, varied)))
-    return settings
+        yield Setting(name, entry, parameters, _label(label, varied), replicates, node)
 
 
-def read_methods(node: Node) -> list[Setting]:
+def _settings(node: Node, folder: Folder, most: int) -> list[Setting]:
     settings: list[Setting] = []
-    for item in node.items(limits.METHODS):
-        if len(settings := settings + _grid(item)) > limits.METHODS:
-            node.fail(f"has over {limits.METHODS} settings; the limit is {limits.METHODS}")
+    for item in [] if node.value == [] else node.items(most):
+        if len(settings := [*settings, *_grid(item, folder)]) > most:
+            node.fail(f"has over {most} settings; the limit is {most}")
     node.distinct([setting.name for setting in settings])
     node.distinct(
         [FULL, *(setting.label or plain_method_name(setting.name) for setting in settings)]
     )
     return settings
+
+
+def _method(setting: Setting) -> Method:
+    with setting.node.blamed(f"method {setting.entry}"):
+        return load_setting(setting.entry, setting.parameters)
+
+
+def _check_baseline(setting: Setting) -> None:
+    if setting.parameters or setting.entry not in BASELINES.built_in:
+        from ldrlab.estimators.baselines import load_baseline  # scikit-learn is slow to import
+
+        with setting.node.blamed(f"baseline {setting.entry}"):
+            for picked in combinations(setting.parameters):
+                load_baseline(setting.entry, **{**setting.parameters, **picked})
 
 
 LISTS = ("populations", "sample_sizes", "methods", "dimensions")
@@ -181,12 +201,10 @@ def _share(node: Node) -> float | None:
     return node.number()
 
 
-def _criteria(node: Node, methods: list[Setting]) -> tuple[str, ...]:
+def _criteria(node: Node, methods: Mapping[str, Method]) -> tuple[str, ...]:
     items = [] if node.value == [] else node.items()
     for item in items:
-        if not any(
-            suits(item.choice(*CRITERIA.built_in), setting.method.name) for setting in methods
-        ):
+        if not any(suits(item.choice(*CRITERIA.built_in), method) for method in methods.values()):
             item.fail(f"none of the methods can use {item.value!r}: {who_may_use(item.value)}")
     return tuple(node.distinct([item.value for item in items]))
 
@@ -198,16 +216,15 @@ def _results(node: Node) -> str:
     return folder
 
 
-def _reference(node: Node, methods: list[Setting], baselines: list[str]) -> str | None:
+def _reference(node: Node, settings: list[Setting]) -> str | None:
     """Return a method's name, or its entry or label where only one setting has that."""
     if node.scalar() is None:
         return None
-    word, others = node.text(), [FULL, *(Path(entry).stem for entry in baselines)]
-    if word in (names := [*(setting.name for setting in methods), *others]):
+    if (word := node.text()) in (names := [*(setting.name for setting in settings), FULL]):
         return word
     meant = [
         setting.name
-        for setting in methods
+        for setting in settings
         if word in (setting.entry, Path(setting.entry).stem, setting.label)
     ]
     if len(meant) != 1:
@@ -225,7 +242,7 @@ def _teaching(fields: dict[str, Node]) -> Teaching:
         if len(items := node.items()) != len(means):
             node.fail(f"has {len(items)} matrices, but there are {len(means)} means")
         covariances = [read_covariance(item, 2, f"class {i}") for i, item in enumerate(items, 1)]
-        return tuple(tuple(map(tuple, matrix.tolist())) for matrix in covariances)
+        return tuple(tuple(map(tuple, form.times(np.eye(2)).tolist())) for form in covariances)
 
     wide, tight = matrices(fields["wide_covariances"]), matrices(fields["tight_covariances"])
     separations = tuple(fields["separations"].numbers(8))
@@ -250,9 +267,9 @@ def _layer(key: str, value: object) -> Node:
     return Node({key: as_typed(value)}, "--config")
 
 
-def _plugin(setting: Setting, standardize: bool) -> Plugin:
+def _plugin(setting: Setting, folder: Folder, standardize: bool = False) -> Plugin:
     parameters = {**({"standardize": True} if standardize else {}), **setting.parameters}
-    plugin = Plugin.of(METHODS, setting.entry)
+    plugin = Plugin.of(folder, setting.entry)
     return replace(plugin, name=setting.name, parameters=tuple(sorted(parameters.items())))
 
 
@@ -272,42 +289,48 @@ def read_config(
         fields |= given
         if "teaching" in given and isinstance(given["teaching"].value, dict):
             teaching |= given["teaching"].fields([], TEACHING)
+    if "methods" in fields and fields["methods"].value == []:  # there is nothing to reduce to
+        fields["dimensions"] = Node(["1"], sources[0])
     Node(dict.fromkeys(fields), sources[0]).fields(LISTS, DEFAULTS)
     teach = isinstance(fields["teaching"].value, dict) or fields["teaching"].flag()
     if teach:
         Node(dict.fromkeys(teaching), fields["teaching"].file, "teaching").fields(TEACHING)
 
-    methods, classifiers = read_methods(fields["methods"]), fields["classifiers"]
-    baselines = (
-        [] if fields["baselines"].value == [] else fields["baselines"].items(limits.BASELINES)
-    )
-    fields["baselines"].distinct(
-        [entry_name(b, BASELINES, CLASSIFIERS.built_in) for b in baselines]
-    )
+    methods = _settings(fields["methods"], METHODS, limits.METHODS)
+    classifiers = fields["classifiers"]
+    baselines = _settings(fields["baselines"], BASELINES, limits.BASELINES)
+    for baseline in baselines:
+        _check_baseline(baseline)
     standardize = fields["standardize"].flag()
-    loaded = {setting.name: setting.method for setting in methods}
+    loaded = {setting.name: _method(setting) for setting in methods}
     tuned = tuple(name for name, method in loaded.items() if isinstance(method, TunedMethod))
-    classifier_names = classifiers.distinct([*map(_classifier, classifiers.items())])
+    has_baselines_alone = baselines and not methods and classifiers.value == []
+    rules = [] if has_baselines_alone else classifiers.items()
+    classifier_names = classifiers.distinct([*map(_classifier, rules)])
     study = Study(
         seed=fields["seed"].integer(0, 2**53 - 1),
         replicates=fields["replicates"].integer(2, limits.REPLICATES),
         sample_sizes=_sample_sizes(fields["sample_sizes"]),
-        methods=tuple(_plugin(setting, standardize) for setting in methods),
+        methods=tuple(_plugin(setting, METHODS, standardize) for setting in methods),
         dimensions=_integers(fields["dimensions"], 1, limits.FEATURES),
         classifiers=tuple(Plugin.of(CLASSIFIERS, name) for name in classifier_names),
-        baselines=tuple(Plugin.of(BASELINES, item.text()) for item in baselines),
+        baselines=tuple(_plugin(setting, BASELINES) for setting in baselines),
         standardize=standardize,
         precision=_share(fields["precision"]),
-        choose_r=_criteria(fields["choose_r"], methods),
+        choose_r=_criteria(fields["choose_r"], loaded),
         target_error=_share(fields["target_error"]),
         published=None if fields["published"].scalar() is None else fields["published"].text(),
         offline=fields["offline"].flag(),
         teaching=_teaching(teaching) if teach else None,
         results=_results(fields["results"]),
-        reference=_reference(fields["reference"], methods, [item.text() for item in baselines]),
-        names=Names(methods={setting.name: setting.label for setting in methods if setting.label}),
+        reference=_reference(fields["reference"], [*methods, *baselines]),
+        names=Names(
+            methods={setting.name: setting.label for setting in methods if setting.label},
+            baselines={setting.name: setting.label for setting in baselines if setting.label},
+        ),
         each_r=tuple(name for name in loaded if loaded[name].each_r and name not in tuned),
         tuned=tuned,
+        most_replicates={setting.name: setting.replicates for setting in baselines},
     )
     return study, _populations(fields["populations"]), loaded
 

@@ -1,12 +1,15 @@
 """Check a study's config, populations and methods, and work out its cells."""
 
+import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import islice, product
 from pathlib import Path
+from typing import NamedTuple
 
+from ldrlab.core.moments import is_wide
 from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.criteria import CRITERIA, suits
 from ldrlab.reduction.methods import Method
@@ -33,8 +36,7 @@ from ldrlab.study.study import Names, Point, PopulationFacts, Study
 from ldrlab.utils import limits
 from ldrlab.utils.code_digest import code_digest, digest
 from ldrlab.utils.errors import InputError, prefixed
-from ldrlab.utils.plugins import BASELINES
-from ldrlab.utils.storage import Archive, checksum
+from ldrlab.utils.storage import Archive, checksum, replacing
 
 # Cross a study's axes into cells, and say why a cell is undefined.
 
@@ -48,26 +50,37 @@ def _obstacle(
     if len(sizes) != facts.m:
         return f"n = {n} is for {len(sizes)} classes, and the population has {facts.m}"
     if method:
+        if p > (most := method.most_features):
+            return f"the method needs p × p matrices, and its limit is {most:,} features"
         with prefixed(f"method {cell.method}"):
             largest, can_run = method.largest_r(facts.m, p), method.can_run(sizes, p)
         if r > largest:
             return f"r is above the method's limit of {largest} for m = {facts.m}, p = {p}"
     if facts.evaluation == "rows" and facts.trainable and (sizes > facts.trainable).any():
         if isinstance(n, str):
-            most = "+".join(map(str, facts.trainable))
-            return f"the classes' rows allow at most {most}, so n = {n} leaves none to test on"
+            allowed = "+".join(map(str, facts.trainable))
+            return f"the classes' rows allow at most {allowed}, so n = {n} leaves none to test on"
         return (
             f"the smallest class has {facts.smallest_class} rows, so n = {n} leaves none to test on"
         )
+    if cell.classifier in study.tuned_baselines and sizes.min() < 3:
+        return f"it cannot be tuned: {TOO_FEW}"
     if cell.classifier in study.baseline_names:
         return None
     too_few = r > _classifier(cell.classifier).largest_r(sizes)
     if not can_run if method else too_few:
         if cell.method in study.tuned:
             return f"it cannot be tuned: {TOO_FEW}"
+        if method and (components := method.principal_components):
+            return f"the method needs more observations for {components} principal components"
         if sizes.min() > p:
             return f"the method needs more observations per class for p = {p}"
         return f"n ≤ p = {p}, so the sample covariances are singular"
+    if r > limits.MATRIX_FEATURES:
+        return (
+            f"the classifier needs a covariance, and its limit is {limits.MATRIX_FEATURES} "
+            "dimensions"
+        )
     return "n ≤ r, so the reduced sample covariances are singular" if too_few else None
 
 
@@ -88,7 +101,7 @@ def choices(study: Study, methods: Mapping[str, Method]) -> Iterator[tuple[Choic
     axes = study.populations, study.sample_sizes, study.classifier_names, methods, study.choose_r
     for facts, n, classifier, name, criterion in product(*axes):
         method, cell = methods[name], CellKey(facts.population, n, name, 1, classifier)
-        if suits(criterion, method.name) and not _obstacle(study, facts, cell, method):
+        if suits(criterion, method) and not _obstacle(study, facts, cell, method):
             sizes, obstacle = (
                 class_sizes(n, facts.m),
                 getattr(_criterion(criterion), "obstacle", None),
@@ -99,7 +112,12 @@ def choices(study: Study, methods: Mapping[str, Method]) -> Iterator[tuple[Choic
             yield key, obstacle(method, sizes, facts.p) if obstacle else None
 
 
-Labelled = Mapping[str, tuple[Node, str | None]]  # each population's file, and the label in it
+class PopulationFile(NamedTuple):
+    """What a study needs to know of one before any job runs."""
+
+    points: tuple[PopulationFacts, ...]
+    label: str | None
+    factor_labels: dict[str, str]
 
 
 def _row_counts(
@@ -160,6 +178,22 @@ def _population(name: str, root: Node, study: Study) -> PopulationFacts:
         )
 
 
+def _read_file(name: str, study: Study, cache_folder: Path | None) -> PopulationFile:
+    """Read and check a population's file, or recall that, since a large one takes many seconds."""
+    file, kinds = paths.population_file(name), [Plugin.of(KINDS, kind) for kind in KINDS.built_in]
+    key = digest(name, checksum(file), code_digest(Path(__file__)), kinds)
+    cached = cache_folder and cache_folder / f"{name}.pickle"
+    with suppress(Exception):  # whatever is wrong with the cache, the file is read again
+        if cached and (stored := pickle.loads(cached.read_bytes()))[0] == key:
+            return PopulationFile(*stored[1])
+    root, label = read_labelled(file)
+    read = PopulationFile(tuple(_populations(name, root, study)), label, factor_labels(root))
+    if cached and "classes" in root.value:  # the other sources depend on other files too
+        with suppress(InputError), replacing(cached) as scratch:
+            scratch.write_bytes(pickle.dumps((key, tuple(read))))
+    return read
+
+
 def _check_size(study: Study, methods: Mapping[str, Method]) -> None:
     if len(study.populations) > limits.POPULATIONS:
         raise InputError(f"populations: the sweeps go past the limit of {limits.POPULATIONS}")
@@ -183,7 +217,12 @@ def _check_size(study: Study, methods: Mapping[str, Method]) -> None:
     for cell in study.cells:
         facts = study.facts[cell.population]
         needs_rows = facts.evaluation != "normal" or on_rows & {cell.method, cell.classifier}
-        rows = class_sizes(cell.n, facts.m).sum()
+        rows = (sizes := class_sizes(cell.n, facts.m)).sum()
+        if is_wide(sizes, facts.p) and rows * facts.p > limits.TRAINING_VALUES:
+            raise InputError(
+                f"sample_sizes: {cell.population} would train on {rows:,} rows of {facts.p:,} "
+                f"features; the limit is {limits.TRAINING_VALUES:,} values"
+            )
         if (
             needs_rows or {"permutation", "cv"} & {*study.choose_r}
         ) and rows > limits.TRAINING_ROWS:
@@ -193,18 +232,20 @@ def _check_size(study: Study, methods: Mapping[str, Method]) -> None:
             )
 
 
-def _names(study: Study, in_config: Mapping[str, str | None], read: Labelled) -> Names:
+def _names(
+    study: Study, in_config: Mapping[str, str | None], read: Mapping[str, PopulationFile]
+) -> Names:
     """Gather the labels. A label in the config wins over one in the population's file."""
-    labels = {name: in_config[name] or label for name, (_, label) in read.items()}
+    labels = {name: in_config[name] or file.label for name, file in read.items()}
     if len(set(shown := [label or name for name, label in labels.items()])) < len(shown):
         raise InputError(f"populations: two have the label {max(shown, key=shown.count)!r}")
-    return Names(
-        methods=study.names.methods,
+    return replace(
+        study.names,
         populations={name: label for name, label in labels.items() if label},
         factors={
             facts.population: facts.point.factors for facts in study.populations if facts.point
         },
-        factor_labels={name: factor_labels(root) for name, (root, _) in read.items()},
+        factor_labels={name: file.factor_labels for name, file in read.items()},
     )
 
 
@@ -213,22 +254,18 @@ def _example(study: Study) -> PopulationFacts:
     return _population(paths.EXAMPLE, root, study)
 
 
-def load_study(files: Sequence[Path], overrides: Mapping[str, object]) -> Study:
+def load_study(
+    files: Sequence[Path], overrides: Mapping[str, object], cache_folder: Path | None = None
+) -> Study:
     """Read and check a study. Later files win over earlier ones, and `overrides` over all."""
     study, labels, loaded = read_config(files, overrides)
-    read = {name: read_labelled(paths.population_file(name)) for name in labels}
-    populations = tuple(
-        facts for name, (root, _) in read.items() for facts in _populations(name, root, study)
-    )
-    for entry in {baseline.entry for baseline in study.baselines} - set(BASELINES.built_in):
-        from ldrlab.estimators.baselines import load_baseline  # scikit-learn is slow to import
-
-        with prefixed(f"baseline {entry}"):
-            load_baseline(entry)
+    read = {name: _read_file(name, study, cache_folder) for name in labels}
+    populations = tuple(facts for file in read.values() for facts in file.points)
     if study.published:
         read_published(paths.published_file(study.published))
-    has_paper = any(name in paths.PAPER_TABLES for name in labels)
-    study = replace(study, populations=populations, example=_example(study) if has_paper else None)
+    has_population = any(name in paths.PAPER_TABLES for name in labels)
+    is_papers = has_population and any(name in paths.PAPER_METHODS for name in study.method_names)
+    study = replace(study, populations=populations, example=_example(study) if is_papers else None)
     study = replace(study, names=_names(study, labels, read))
     every = list(islice(grid(study, loaded), 10 * limits.CELLS + 1))
     cells, skipped = (c for c, why in every if not why), ((c, why) for c, why in every if why)

@@ -1,113 +1,34 @@
 """Read a population file: classes given by their parameters, by a sampler, or by a data set."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import count, product
-from math import ceil, prod
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, random_rotations
+from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, population_moments, row_labels, row_moments
-from ldrlab.core.parameters import checked_priors, covariance_fault
+from ldrlab.core.parameters import checked_priors
+from ldrlab.core.rows import class_means
 from ldrlab.study.keys import Plugin
 from ldrlab.study.paths import population_file, sampler_file
 from ldrlab.study.populations import KINDS, Population, RowSettings, Sampler
+from ldrlab.study.populations._covariances import (
+    Dense,
+    Form,
+    StructuredCovariances,
+    read_covariance,
+    read_vector,
+)
 from ldrlab.study.settings.names import read_label
 from ldrlab.study.settings.yamlfile import Node, read_yaml
 from ldrlab.study.simulation.sizes import generator
 from ldrlab.study.study import Factors, Point, factors_text
 from ldrlab.tables.reading import Reading
 from ldrlab.utils import limits
-
-# Covariances in YAML: written out, or built from a few declared parts.
-
-FORMS = {
-    "sum": [],
-    "matrix": ["times"],
-    "diagonal": ["rotation_seed"],
-    "constant": ["at"],
-    "equicorrelation": [],
-    "autoregressive": [],
-    "blocks": ["size"],
-    "inverse": [],
-}
-
-
-def read_vector(node: Node, p: int) -> Array:
-    """Read a list of p numbers, or {first: [1, 1], rest: 0}, which suits any p."""
-    if isinstance(node.value, dict):
-        fields = node.fields(["rest"], ["first", "each"])
-        first = fields["first"].numbers(limits.FEATURES) if "first" in fields else []
-        each = fields["each"].integer(1, limits.FEATURES) if "each" in fields else 1
-        if (filled := each * len(first)) > p:
-            fields["first"].fail(f"has {filled} entries, but there are {p} features")
-        return np.append(np.repeat(first, each), np.full(p - filled, fields["rest"].number()))
-    values = node.numbers(limits.FEATURES)
-    if len(values) != p:
-        node.fail(f"has {len(values)} entries, but there are {p} features")
-    return np.array(values)
-
-
-def _matrix(node: Node, p: int, terms: Iterator[int]) -> Array:
-    if next(terms) >= limits.MATRIX_TERMS:
-        node.fail(f"the covariance goes past the limit of {limits.MATRIX_TERMS} terms")
-    if not isinstance(node.value, dict):
-        rows = node.items()
-        if len(rows) != p:
-            node.fail(f"has {len(rows)} rows, but there are {p} features")
-        return np.array([read_vector(row, p) for row in rows])
-
-    form = next((key for key in FORMS if key in node.value), None)
-    if form is None:
-        node.fields([], [*FORMS, *(key for keys in FORMS.values() for key in keys)])
-        node.fail(f"must be a list of rows, or have one of the keys {', '.join(FORMS)}")
-    fields = node.fields([form], FORMS[form])
-    if form == "sum":
-        return np.sum([_matrix(term, p, terms) for term in fields["sum"].items()], axis=0)
-    if form == "matrix":
-        times = fields["times"].number() if "times" in fields else 1
-        product = times * _matrix(fields["matrix"], p, terms)
-        if np.abs(product).max() > limits.MAGNITUDE:
-            node.fail(f"has entries beyond ±{limits.MAGNITUDE:g}")
-        return product
-    if form == "blocks":
-        size = node.fields(["blocks", "size"])["size"].integer(1, limits.FEATURES)
-        repeated = np.kron(np.eye(ceil(p / size)), _matrix(fields["blocks"], size, terms))
-        return repeated[:p, :p]
-    if form == "inverse":
-        if fault := covariance_fault(precision := _matrix(fields["inverse"], p, terms)):
-            node.fail(f"the precision matrix {fault}")
-        inverse = np.linalg.inv(precision)
-        return (inverse + inverse.T) / 2
-    if form == "constant":
-        where = [i.integer(1, p) - 1 for i in fields["at"].items()] if "at" in fields else range(p)
-        block = np.zeros((p, p))
-        block[np.ix_(where, where)] = fields["constant"].number()
-        return block
-    if form in ("equicorrelation", "autoregressive"):
-        if not -1 < (correlation := fields[form].number()) < 1:
-            fields[form].fail("must lie between -1 and 1")
-        lags = np.abs(np.subtract(*np.indices((p, p))))
-        return correlation ** (lags if form == "autoregressive" else np.sign(lags))
-    diagonal = read_vector(fields["diagonal"], p)
-    if "rotation_seed" not in fields:
-        return np.diag(diagonal)
-    # NumPy promises that RandomState's numbers never change, so neither does the population.
-    state = np.random.RandomState(fields["rotation_seed"].integer(0, 2**32 - 1))
-    rotation = random_rotations(state.standard_normal((p, p)))
-    return rotation * diagonal @ rotation.T
-
-
-def read_covariance(node: Node, p: int, owner: str) -> Array:
-    matrix = _matrix(node, p, count())
-    if fault := covariance_fault(matrix):
-        node.fail(f"the covariance of {owner} {fault}")
-    return (matrix + matrix.T) / 2
-
 
 # A population file's sweep: named numbers, which `$name` stands for anywhere in the file.
 
@@ -265,12 +186,12 @@ def _features(node: Node) -> list[str]:
     return node.texts(limits.FEATURES)
 
 
-def _mean(node: Node, covariance: Array) -> Array:
+def _mean(node: Node, covariance: Form, p: int) -> Array:
     """Read a vector, or {covariance_times: β} for μ = Σβ."""
     if isinstance(node.value, dict) and "covariance_times" in node.value:
         coefficients = node.fields(["covariance_times"])["covariance_times"]
-        return covariance @ read_vector(coefficients, len(covariance))
-    return read_vector(node, len(covariance))
+        return covariance.times(read_vector(coefficients, p)[None])[0]
+    return read_vector(node, p)
 
 
 def _given_classes(root: Node) -> GivenClasses:
@@ -287,12 +208,14 @@ def _given_classes(root: Node) -> GivenClasses:
         root.fail("no mean is written out, so give the number of features, as in `features: 10`")
     p = len(features)
     priors = _priors(top["classes"], [c["prior"] for c in classes if "prior" in c], len(names))
-    covariances = [
-        read_covariance(c["covariance"], p, f"class {c['name'].text()!r}") for c in classes
-    ]
-    means = [_mean(c["mean"], own) for c, own in zip(classes, covariances, strict=True)]
+    forms = [read_covariance(c["covariance"], p, f"class {c['name'].text()!r}") for c in classes]
+    means = np.array([_mean(c["mean"], form, p) for c, form in zip(classes, forms, strict=True)])
     kind, shape, inflation = _distribution(top.get("distribution"))
-    truth = population_moments(np.array(means), inflation * np.array(covariances), priors)
+    if matrices := [form.matrix for form in forms if isinstance(form, Dense)]:
+        truth = population_moments(means, inflation * np.array(matrices), priors)
+    else:
+        stated = [c["covariance"].value for c in classes]
+        truth = population_moments(means, StructuredCovariances(stated, p, inflation), priors)
     return GivenClasses(names, features, truth, kind, shape)
 
 
@@ -323,11 +246,11 @@ def _prepared(dataset: DataClasses, fields: dict[str, Node]) -> DataClasses:
         if name not in dataset.features or len(categories[name]) < 2:
             given[name].fail("a category must be among the features, and have two levels or more")
     p = len((dataset := replace(dataset, categories=categories)).coded_names)
-    keep = fields["keep"].integer(1, min(p, limits.FEATURES)) if "keep" in fields else None
-    if p > limits.FEATURES and not keep:
+    keep = fields["keep"].integer(1, min(p, limits.DATASET_FEATURES)) if "keep" in fields else None
+    if p > limits.DATASET_FEATURES and not keep:
         fields["features"].fail(
-            f"has {p:,} entries; the limit is {limits.FEATURES}, unless `keep` says how many of "
-            "them each training sample is to keep"
+            f"has {p:,} entries; the limit is {limits.DATASET_FEATURES}, unless `keep` says how "
+            "many of them each training sample is to keep"
         )
     recipe = RowSettings("fill" in fields and fields["fill"].flag(), keep, bool(categories))
     if recipe.why_no_truth and dataset.evaluation != "rows":
@@ -413,15 +336,21 @@ def read_population(root: Node, name: str) -> Given:
 
 
 PILOT_ROWS = 2000  # of each of a sampler's classes, for the features' ROC areas
+PILOT_VALUES = 2**20  # at most, in those rows
 
 
 def _sampled(name: str, given: SampledClasses) -> Population:
     m, rng = len(given.classes), generator("pilot")
-    values = np.vstack([given.sampler.rows(rng, i, PILOT_ROWS) for i in range(m)])
-    labels = row_labels(np.full(m, PILOT_ROWS))
+    n = min(PILOT_ROWS, PILOT_VALUES // (p := len(given.features)))
+    values = np.vstack([given.sampler.rows(rng, i, n) for i in range(m)])
+    labels = row_labels(np.full(m, n))
     data = {"values": values, "other_values": values[:, :0], "labels": labels}
     names = name, given.evaluation, given.classes, given.features
-    moments = row_moments(values, labels, given.priors)
+    if p > limits.MATRIX_FEATURES:
+        means = class_means(values, labels)
+        moments = population_moments(means, StructuredCovariances([], p), given.priors)
+    else:
+        moments = row_moments(values, labels, given.priors)
     return Population(*names, moments, data=data, recipe=given.recipe)
 
 

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import Moments, row_labels, some
+from ldrlab.core.moments import Moments, RowCovariances, is_wide, row_labels, some
 from ldrlab.core.rule import Rule
 from ldrlab.reduction.fitting import Fit, fit_reduced, prepare, rows_in_pieces
 from ldrlab.reduction.methods import Method
@@ -101,6 +101,10 @@ class Simulation:
         return class_sizes(self.n, len(self.population.classes))
 
     @property
+    def is_wide(self) -> bool:
+        return is_wide(self.sizes, self.population.p)
+
+    @property
     def labels(self) -> Array:
         """Return the classes of a sample's training rows."""
         return row_labels(self.sizes)
@@ -126,9 +130,13 @@ class Simulation:
         """Say whether these are normal samples of p + 10 from well-conditioned classes, whose
         chance of being singular is below 1e-20.
         """
-        (covariances,) = self.population.truth.covariances
-        if self.population.kind != "normal" or self.sizes.min() < covariances.shape[-1] + 10:
+        if (
+            self.population.kind != "normal"
+            or self.is_wide
+            or self.sizes.min() < self.population.p + 10
+        ):
             return False
+        (covariances,) = self.population.truth.covariances
         scales = np.sqrt(np.einsum("mii->i", covariances) / len(covariances))
         return bool(np.linalg.eigvalsh(covariances / scales / scales[:, None]).min() > 1e-3)
 
@@ -146,6 +154,8 @@ class Simulation:
         return Block(number, Draws(moments, splits[wanted]), singular)
 
     def training_rows(self, block: Block, i: int) -> Array:
+        if isinstance(held := block.draws.moments.covariances, RowCovariances):
+            return held.rows[i].copy()
         rng = self.generator("rows", block.number, i)
         return self.kind.training_rows(self.population, block.draws, i, rng)
 

@@ -4,7 +4,7 @@ The first two files hold only the blocks that fit a fixed size. A later stage
 computes the others again from their seeds.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,14 +14,14 @@ import numpy as np
 
 from ldrlab.core.bayes import subspace_distances
 from ldrlab.core.linalg import LARGE, Array
-from ldrlab.core.moments import Moments, project
+from ldrlab.core.moments import Moments, project, some, written_out
 from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.fitting import Fit, uneven_samples
-from ldrlab.reduction.methods import Method
+from ldrlab.reduction.methods import NO_MATRICES, Method
 from ldrlab.reduction.tuning import TunedMethod
 from ldrlab.study.keys import CellKey, Plugin
 from ldrlab.study.paths import ResultPaths
-from ldrlab.study.populations import Draws, load_population
+from ldrlab.study.populations import Draws, Population, load_population
 from ldrlab.study.simulation.simulation import (
     FEWEST_REPLICATES,
     Block,
@@ -30,6 +30,7 @@ from ldrlab.study.simulation.simulation import (
     stored_failures,
 )
 from ldrlab.study.simulation.sizes import Size, as_size
+from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, prefixed
 from ldrlab.utils.storage import Archive, write_archive
 
@@ -47,6 +48,8 @@ Arrays = Iterator[tuple[str, Array]]
 
 
 def draw_arrays(simulation: Simulation) -> Arrays:
+    if simulation.is_wide:  # rows are as quick to draw again as to read
+        return
     rows, columns = np.tril_indices(simulation.population.p)
     size = 0
     for number in simulation.blocks:
@@ -62,7 +65,8 @@ def draw_arrays(simulation: Simulation) -> Arrays:
 def _block(simulation: Simulation, stored: Archive, number: int) -> Block:
     if f"means/{number}" not in stored:
         return simulation.draw(number)
-    means, triangles, splits, singular = (stored[f"{name}/{number}"] for name in PARTS)
+    wanted = slice(simulation.replicates - number * simulation.block_size)
+    means, triangles, splits, singular = (stored[f"{name}/{number}"][wanted] for name in PARTS)
     p = means.shape[-1]
     high, low = np.maximum(*np.indices((p, p))), np.minimum(*np.indices((p, p)))
     covariances = triangles.take(high * (high + 1) // 2 + low, axis=-1)
@@ -153,12 +157,21 @@ def gathered(simulation: Simulation, blocks: Iterable[Mapping[str, Array]]) -> d
     return results.joined()
 
 
-def errors(
-    simulation: Simulation, stored: Archive, of: Callable[[Block], tuple[Array, Array]]
-) -> dict[str, Array]:
-    """Return a cell's arrays. `of` gives a block's errors, and which replicates were singular."""
-    results = map(of, blocks(simulation, stored))
-    return gathered(simulation, ({"error": e, "singular": singular} for e, singular in results))
+def selection_arrays(population: Population, is_selected: Array) -> dict[str, Array]:
+    """Count the features (R, p) that each rule uses, and the true ones among them."""
+    if (true_set := population.true_set) is None:
+        return {}
+    return {
+        "size": is_selected.sum(axis=1),
+        "true_selections": is_selected[:, true_set].sum(axis=1),
+    }
+
+
+def with_selections_if_sparse(population: Population, arrays: dict[str, Array]) -> dict[str, Array]:
+    """Leave those counts out of a cell whose rules all use every feature."""
+    if "size" in arrays and (arrays["size"][~np.isnan(arrays["error"])] < population.p).any():
+        return arrays | {"true_size": np.asarray(population.true_set).sum()}
+    return {name: x for name, x in arrays.items() if name not in ("size", "true_selections")}
 
 
 def _reduced_results(
@@ -225,7 +238,8 @@ def cell_arrays(
     Without a method, the full dimension. `found` has its stored directions, if it has any.
     """
     if not method:
-        return errors(simulation, stored, lambda block: simulation.errors(block, fit, None))
+        each_block = (simulation.errors(block, fit, None) for block in blocks(simulation, stored))
+        return gathered(simulation, ({"error": e, "singular": s} for e, s in each_block))
     failures, basis = simulation.new_failures(), simulation.population.subspace
     results: Iterator[dict[str, Array]]
     if isinstance(method, TunedMethod):
@@ -239,9 +253,11 @@ def cell_arrays(
         has_failed = failures.mask(number, len(leading))
         result["error"] = np.where(has_failed, np.nan, result["error"])
         result["singular"] = result["singular"] & ~has_failed
+        result |= selection_arrays(simulation.population, np.asarray(leading.any(axis=2)))
         return result | ({} if basis is None else {"distance": subspace_distances(leading, basis)})
 
     arrays = gathered(simulation, map(measured, simulation.blocks, results))
+    arrays = with_selections_if_sparse(simulation.population, arrays)
     if basis is not None:
         each = arrays.pop("distance")[~np.isnan(arrays["error"])]
         arrays["subspace"] = np.array([basis.shape[1], each.mean(), each.std(ddof=1)])
@@ -343,6 +359,9 @@ def training_sample(
     simulation = Simulation(classes, as_size(str(n)), seed, replicate + 1)
     number, i = divmod(replicate, simulation.block_size)
     block = simulation.draw(number)
-    every = block.draws.moments
-    moments = every._replace(means=every.means[i], covariances=every.covariances[i])
+    sample = some(block.draws.moments, slice(i, i + 1))
+    covariances = (
+        NO_MATRICES if classes.p > limits.MATRIX_FEATURES else written_out(sample).covariances[0]
+    )
+    moments = sample._replace(means=sample.means[0], covariances=covariances)
     return TrainingSample(moments, simulation.training_rows(block, i), simulation.labels)
