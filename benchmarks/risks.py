@@ -12,8 +12,11 @@ from joblib import Parallel, delayed
 
 from benchmarks.tables import split, tables
 from ldrlab import BlendedQDA, FormulaClassifier, MixedClassifier
+from ldrlab.analysis.models.reduction import FittedReduction
+from ldrlab.analysis.models.training_set import TrainingSet
 
 MODELS = {"mixture": MixedClassifier, "blend": BlendedQDA, "formula": FormulaClassifier}
+REDUCTIONS = ("sy_shrunk", "sir")
 COMMON, RARE, SAMPLES = 180, 20, 4  # training rows of each class, and samples of each table
 
 
@@ -23,6 +26,10 @@ def risk_ratios(x, y, seed):
     x, y, new, truth = split(x, y, [COMMON, RARE], np.random.default_rng(seed))
     weights = (np.bincount(y) / len(y) / np.bincount(truth))[truth]
     risks = {name: make().fit(x, y).predict_proba(new)[:, 1] for name, make in MODELS.items()}
+    training = TrainingSet(None, x, y, None, None)
+    for name in REDUCTIONS:
+        reduction = FittedReduction(name, training, np.bincount(y) / len(y), None)
+        risks[name] = reduction.predict_proba(new)[:, 1]
     return {name: weights @ own / y.mean() for name, own in risks.items()}
 
 

@@ -25,10 +25,9 @@ from ldrlab.tables.reading import (
     table_name,
 )
 from ldrlab.utils.errors import InputError
-from ldrlab.utils.processes import collect_garbage_seldom
+from ldrlab.utils.processes import INTERRUPTED, collect_garbage_seldom
 
 TABLE = "a table: delimited text, or a file of Excel, SPSS, Stata, SAS, Weka, Orange or Parquet"
-INTERRUPTED = 130  # the shell's status after Ctrl-C
 
 
 def _say(line: str) -> None:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import warnings
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -67,8 +68,11 @@ def plan(source, label="kind", **flags):
 
 
 def quick(source, label="kind", **flags):
-    """With no rivals, one repeat, and by default the quickest model."""
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    """With no rivals, one repeat, and by default the quickest model, with a short bootstrap."""
+    with (
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+        patch("ldrlab.estimators.formula.REFITS", 20),
+    ):
         defaults = {"models": [], "save": "formula", "cores": 1, "repeats": 1}
         return compare(source, label, **defaults | flags)
 

@@ -10,7 +10,7 @@ from ldrlab.analysis.metrics.differences import markers_p_value
 from ldrlab.analysis.metrics.markers import rank_tests
 from ldrlab.analysis.metrics.more_rows import forecasts, needed_sizes
 from ldrlab.analysis.models import training_set
-from ldrlab.analysis.report.sections import answer, features
+from ldrlab.analysis.report.sections import answer, features, picture
 from ldrlab.core.intervals import Units, balanced_error
 from tests.analysis.helpers import quick, table, unequal
 from tests.analysis.test_measures import predictions
@@ -140,11 +140,11 @@ def test_in_the_picture_noise_overlaps_and_a_class_with_no_errors_stands_apart()
     frame = table(60, 150, shift=0, classes=[*"aabcd"])
     frame.loc[frame["kind"] == "c", :"x19"] += 3
     result, is_apart = quick(frame), (frame["kind"] == "c").to_numpy()
-    (axes,) = features.draw_held_out(result._findings).axes
-    a, b, c, d = (line.get_xydata() for line in axes.lines)
+    (axes,) = picture.draw_held_out(result._findings).axes
+    a, b, c, d = (line.get_xydata() for line in axes.lines[-4:])
     gap = np.linalg.norm(c[:, None] - np.vstack([a, b, d]), axis=-1).min()
     assert result.summary["per_class"]["c"] == 0 and gap > 0.3
-    (axes,) = features.draw_held_out(
+    (axes,) = picture.draw_held_out(
         quick(frame[frame["kind"].isin([*"ab"]) & ~is_apart])._findings
     ).axes
     a, b = (line.get_xdata() for line in axes.lines[:2])

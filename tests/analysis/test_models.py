@@ -24,6 +24,7 @@ SAMPLES = [
     "model-3-mixture",
     "model-4-formula",
     "model-4-mixture",
+    "model-4-reduction",
 ]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -68,7 +69,13 @@ def skewed(seed):
 
 @pytest.mark.parametrize(
     ("make", "kind"),
-    [(skewed, "formula"), (skewed, "blend"), (skewed, "mixture"), (spectra, "mixture")],
+    [
+        (skewed, "formula"),
+        (skewed, "blend"),
+        (skewed, "mixture"),
+        (spectra, "mixture"),
+        (spectra, "sy"),
+    ],
 )
 def test_the_pages_numpy_predicts_as_ldrlab_does(make, kind, scratch):
     result = quick(make(0), save=kind, priors=[0.5, 0.3, 0.2] if make is skewed else "equal")
@@ -84,7 +91,7 @@ def test_the_pages_numpy_predicts_as_ldrlab_does(make, kind, scratch):
         assert (
             len(arrays["log_columns" if kind == "formula" else "columns"])
             if make is skewed
-            else 2 in arrays["linear_forms"]
+            else kind == "sy" or 2 in arrays["linear_forms"]
         )
 
 

@@ -8,6 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 
 from ldrlab import MixedClassifier
 from ldrlab.analysis.models.overlap import name_hashes, row_hashes
@@ -97,7 +98,7 @@ def figure_texts(findings, monkeypatch):
     said = []
 
     def content(sheet, _):
-        said.extend(x.get_text() for x in sheet.figure.findobj(lambda x: hasattr(x, "get_text")))
+        said.extend(x.get_text() for x in sheet.figure.findobj(Text))
         return b""
 
     monkeypatch.setattr("ldrlab.reporting.figures.Sheet.content", content)
@@ -110,6 +111,7 @@ def figure_texts(findings, monkeypatch):
         {"save": "mixture", "subgroups": ["plate"]},
         {"save": "blend", "site": "plate"},
         {"save": "formula", "gap_features": True},
+        {"save": "sy", "gap_features": True},
         {"save": "formula", "normalize": "pqn", "covariates": ["age"]},
     ],
     ids=lambda flags: "-".join(map(str, flags)) + flags["save"],
@@ -117,7 +119,7 @@ def figure_texts(findings, monkeypatch):
 def test_the_files_of_a_comparison(flags, monkeypatch):
     frame = records()
     files = figure_texts(quick(save(frame), **flags), monkeypatch)
-    assert {name for name, _ in leaks(files, frame)} == PRIVATE
+    assert {name for name, _ in leaks(files, frame)} == PRIVATE | ({"scores.csv"} & {*files})
 
 
 def test_the_files_of_a_validation_that_has_much_to_warn_of(monkeypatch):

@@ -5,7 +5,8 @@ import re
 import shlex
 from pathlib import Path
 
-from tests.analysis.helpers import ldrlab, text_of
+from ldrlab.cli import main
+from tests.analysis.helpers import text_of
 
 PAGE = text_of(Path(__file__).parents[2] / "docs/tutorial.md")
 
@@ -14,9 +15,11 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
 
 
-def test_it_prints_what_the_page_shows_and_the_formula_holds(scratch):
-    exec(*blocks("python"), {})
-    said = "".join(ldrlab(scratch, *shlex.split(command)[1:]).stdout for command in blocks("sh"))
+def test_it_prints_what_the_page_shows_and_the_formula_holds(scratch, capsys):
+    exec("".join(blocks("python")), {})
+    for _, *arguments in map(shlex.split, blocks("sh")):
+        main(arguments + ["--cores", "1"] * (arguments[0] == "compare"))  # spares starting workers
+    said = capsys.readouterr().out
     for line in "".join(blocks("text")).splitlines():
         assert line in said
     promised, held = (

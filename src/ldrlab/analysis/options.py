@@ -74,7 +74,13 @@ class Options(TableOptions):
     )
     sensitivity: float | None = option(None, SHARE, (COMPARE,), "pick a threshold that reaches it")
     save: str = option(
-        "mixture", TEXT, (COMPARE,), "the model to save: mixture (the default), blend or formula"
+        "mixture",
+        TEXT,
+        (COMPARE,),
+        "the model to save: mixture (the default), blend, formula or a reduction",
+    )
+    dimensions: int | None = option(
+        None, COUNT, (COMPARE,), "of a saved reduction; by default chosen in each fold", metavar="R"
     )
     models: tuple[str, ...] | None = option(
         None,
@@ -138,7 +144,7 @@ class Options(TableOptions):
             share = getattr(self, flag)
             if share is not None and not _is_share(share):
                 raise InputError(f"--{flag} must lie between 0 and 1, not {share!r}")
-        for flag in ("panel", "permutations", "cores", "repeats"):
+        for flag in ("panel", "permutations", "cores", "repeats", "dimensions"):
             value = getattr(self, flag)
             is_whole = isinstance(value, Integral) and not isinstance(value, bool)
             if value is not None and not (is_whole and value >= 1):

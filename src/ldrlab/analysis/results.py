@@ -55,7 +55,8 @@ class Comparison(Result):
     """Also has comparison.csv, features.csv and columns.csv as data frames, and the `model`.
 
     `scores` has every model's held-out scores by its name, as an array of repeats × rows × classes:
-    log probabilities, or the margins of a model that has none.
+    log probabilities, or the margins of a model that has none. With a saved reduction,
+    `reduced_rows` is scores.csv and `loadings` is loadings.csv.
     """
 
     _COMMAND = "compare"
@@ -67,6 +68,9 @@ class Comparison(Result):
         self.comparison: pd.DataFrame = tables.comparison_table(findings)
         self.features: pd.DataFrame = findings.features.copy()
         self.columns = pd.DataFrame(findings.data.schema.columns)
+        is_reduction = bool(findings.model.dimensions)
+        self.reduced_rows = tables.scores_table(findings) if is_reduction else None
+        self.loadings = tables.loadings_table(findings) if is_reduction else None
         order = findings.data.rows.file_order
         self.scores = {x.contender.name: x.predictions.scores[:, order] for x in findings.standings}
 

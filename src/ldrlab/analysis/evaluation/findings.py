@@ -11,7 +11,7 @@ import pandas as pd
 from ldrlab.analysis.checks import Caution, Outcome
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.dataset import Dataset
-from ldrlab.analysis.evaluation import experiments
+from ldrlab.analysis.evaluation import experiments, reductions
 from ldrlab.analysis.evaluation.plan import Plan, PlanResults
 from ldrlab.analysis.evaluation.reliance import Reliance, count_that_matter
 from ldrlab.analysis.evaluation.update import Update
@@ -42,7 +42,8 @@ from ldrlab.core.disclosure import FEWEST_SUBJECTS
 from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array
 from ldrlab.core.rows import class_means
-from ldrlab.tables.preprocessing import with_low_values
+from ldrlab.reduction.components import WIDE, Components
+from ldrlab.tables.preprocessing import with_low_values, with_medians
 from ldrlab.utils.errors import InputError
 
 # All that an analysis found. Its files, its page and its last lines are pure functions of this.
@@ -125,6 +126,9 @@ class ComparisonFindings(Findings):
     added_value: AddedValue | None
     panel_errors: dict[int, Interval]  # by the panel's size
     permutation_p: float | None
+    plane: Array | None  # (N, 1 or 2): each row, on the directions of a fold that never saw it
+    dimensions: dict[Contender, int]  # each reduction's r
+    errors_by_dimension: dict[str, Array]  # of each reduction, if the saved model is one
 
     @property
     def cuts(self) -> Array:
@@ -137,6 +141,33 @@ class ComparisonFindings(Findings):
     @property
     def new_model(self) -> SavedModel:
         return self.model
+
+    @property
+    def is_wide(self) -> bool:
+        """Say whether there are so many columns that every reduction starts from components."""
+        return len(self.final.preparation.sources) > WIDE
+
+    @cached_property
+    def first_components(self) -> tuple[Array, Array]:
+        """Return the rows on the first two standardized components, and their variance shares."""
+        rows = Components.fit(with_medians(self.normalised_values)).axes.scores
+        rows = np.column_stack([rows, np.zeros(len(rows))])
+        return rows[:, :2], rows[:, :2].var(axis=0) / max(rows.var(axis=0).sum(), 1e-300)
+
+    @cached_property
+    def projected(self) -> dict[str, Array]:
+        """Return a saved reduction's scores for the rows that it was fitted to."""
+        return self.model.projected(self.cohort.values[:, self.final.preparation.needed_columns])
+
+    @cached_property
+    def separability(self) -> dict[str, reductions.Scatter]:
+        """Measure the rows before a saved reduction, after it, and in its held-out picture."""
+        labels, scores = self.cohort.labels, np.column_stack([*self.projected.values()])
+        return {
+            "before": reductions.Scatter.of(self.final.classifier.inputs, np.sort(labels)),
+            "after": reductions.Scatter.of(scores, labels),
+            "held_out": reductions.Scatter.of(np.asarray(self.plane), labels),
+        }
 
     @cached_property
     def forecast(self) -> list[Forecast]:
@@ -301,7 +332,8 @@ def summarise(plan: Plan, results: PlanResults) -> ComparisonFindings:
     """Compute the measures, settle the checks, and assemble the model that is handed over."""
     data, held_out = plan.data, results.predictions(plan.main)
     assert held_out
-    cuts, priors = results.cross_validations[plan.main].cuts_and_priors()
+    folds, plane = results.cross_validations[plan.main], results.final.plane
+    cuts, priors = folds.cuts_and_priors()
     balanced = held_out
     if plan.main.procedure.call != BALANCED:
         balanced = replace(held_out, predicted=(held_out.scores - np.log(priors)).argmax(axis=-1))
@@ -312,9 +344,12 @@ def summarise(plan: Plan, results: PlanResults) -> ComparisonFindings:
         for inspection in plan.inspections
     ]
     named = [name for reliance in rests_on for name in reliance.columns.used]
+    model = assemble(data, results.final, held_out, measures, named)
+    dimensions = reductions.usual_dimensions(folds)
+    dimensions |= {plan.contenders[0]: model.dimensions} if model.dimensions else {}
     return ComparisonFindings(
         data=data,
-        model=assemble(data, results.final, held_out, measures, named),
+        model=model,
         held_out=held_out,
         measures=measures,
         outcomes=[*outcomes, *_shortcomings(data, held_out)],
@@ -334,4 +369,7 @@ def summarise(plan: Plan, results: PlanResults) -> ComparisonFindings:
         added_value=_added_value(plan, results, held_out),
         panel_errors=_panel_errors(plan, results, balanced),
         permutation_p=_permutation_p(plan, results, balanced),
+        plane=None if plane is None else reductions.held_out_plane(folds, plane),
+        dimensions=dimensions,
+        errors_by_dimension=reductions.errors_by_dimension(folds),
     )

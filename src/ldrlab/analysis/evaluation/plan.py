@@ -27,12 +27,13 @@ from ldrlab.analysis.metrics.predictions import Predictions
 from ldrlab.analysis.models import training_set
 from ldrlab.analysis.models.calls import BALANCED, SENSITIVITY, THRESHOLD
 from ldrlab.analysis.models.contenders import Contender
-from ldrlab.analysis.models.procedure import FinalFit, Procedure
+from ldrlab.analysis.models.procedure import FinalFit, Procedure, fitting
+from ldrlab.analysis.models.reduction import largest_dimension
 from ldrlab.analysis.models.training_set import PreparationSettings, unimputed_preparation
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.linalg import Array
 from ldrlab.tables.columns import Column
-from ldrlab.utils.errors import InputError
+from ldrlab.utils.errors import InputError, counted, prefixed
 
 CURVE_REPEATS = 2  # for the error against a panel's size
 
@@ -132,6 +133,25 @@ def _covariates_alone(saved_alone: Experiment) -> Experiment | None:
     return Experiment(procedure, alone, saved_alone.folds)
 
 
+def _check_reduction(experiment: Experiment) -> None:
+    """Refuse a saved reduction for which some fold has too few rows, or which lacks that r."""
+    (saved,), cohort = experiment.procedure.contenders, experiment.cohort
+    recipe = experiment.procedure.recipe
+    if not saved.is_reduction:
+        return
+    # A panel's categories may add columns. If that matters, the fit says so.
+    p = recipe.panel + len(cohort.covariates) if recipe.panel else cohort.values.shape[1]
+    every = [cohort.counts, *(np.bincount(cohort.labels[x]) for _, x, _ in experiment.splits())]
+    with prefixed(f"--save {saved.name}, in a training fold"), fitting(saved, cohort.classes):
+        largest = min(largest_dimension(saved.entry, counts, p) for counts in every)
+    if (saved.dimensions or 0) > largest:
+        raise InputError(
+            f"--dimensions {saved.dimensions} is above the limit of {largest} for {saved.name}, "
+            f"with {len(cohort.classes)} classes, {counted(p, 'column')}, and as few as "
+            f"{np.min(every)} rows of a class to train on"
+        )
+
+
 def _other_panels(balanced: Experiment) -> dict[int, Experiment]:
     cohort, recipe, panels = balanced.cohort, balanced.procedure.recipe, {}
     markers = len(cohort.features) - len(cohort.covariates)
@@ -155,6 +175,7 @@ def make_plan(as_read: Dataset, columns: Mapping[str, Column], contenders: list[
         slips = (x for x in inspections if x.kind == "similar_labels")
         hints = [suspicion.text(math.nan) or "" for x in slips for suspicion in x.suspicions]
         raise InputError(". ".join([str(error), *hints])) from None
+    _check_reduction(saved_alone)
     built_in = tuple(contender for contender in contenders if not contender.is_users)
     of_all = replace(saved_alone.procedure, contenders=built_in, describes_fits=True)
     balanced = replace(saved_alone, procedure=replace(saved_alone.procedure, call=BALANCED))
@@ -209,7 +230,7 @@ def run_plan(plan: Plan, runner: Runner) -> PlanResults:
     main = cross_validations[plan.main]
     for outcome in (main.predictions(saved), final):
         if isinstance(outcome, str):
-            raise InputError(f"the {saved.name} could not be fitted: {outcome}")
+            raise InputError(f"the {saved.noun} could not be fitted: {outcome}")
     of_models = {
         model: _score_users_rival(model, plan.main, runner)
         if model.is_users

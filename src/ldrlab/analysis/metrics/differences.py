@@ -14,6 +14,7 @@ from ldrlab.core.columns import distinct_counts, normal_scores
 from ldrlab.core.intervals import Interval, difference
 from ldrlab.core.linalg import Array, principal_axes, spreads
 from ldrlab.estimators.formula import Logarithms
+from ldrlab.reduction.components import Components
 
 # The rivals beside the saved model, and what may be said of their differences.
 
@@ -48,7 +49,7 @@ def with_verdict(table: list[Standing], verdict: str) -> list[Standing]:
 
 def _verdicts(table: list[Standing]) -> str:
     saved, alike, worse = (
-        table[0].contender.name,
+        table[0].contender.noun,
         with_verdict(table, ALIKE),
         with_verdict(table, WORSE),
     )
@@ -131,7 +132,7 @@ def _covariate_design(covariates: Array, sites: Array) -> Array:
     standard = (terms - terms.mean(axis=0)) / spreads(terms)
     squares = standard[:, distinct_counts(terms) > 2] ** 2
     columns = np.column_stack([standard, squares, np.eye(sites.max() + 1)[sites]])
-    scores = principal_axes((columns - columns.mean(axis=0)) / spreads(columns)).scores
+    scores = Components.fit(columns).axes.scores
     return np.column_stack([np.ones(len(scores)), scores])
 
 

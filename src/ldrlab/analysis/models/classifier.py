@@ -168,12 +168,19 @@ class Model:
 
     def predict_table(self, X: Any) -> pd.DataFrame:
         """Return the columns that `ldrlab predict` adds: `predicted`, the probabilities under
-        `priors_`, the `plausible` classes, and why a row is `unusual`.
+        `priors_`, the `plausible` classes, why a row is `unusual`, and a reduction's scores.
         """
         table, notes = self._saved.predict(self._rows(X))
         for note in notes if self._saved.training else [*notes, NO_GUARDS]:
             warnings.warn(note, stacklevel=2)
         return table.set_axis(X.index) if hasattr(X, "columns") else table
+
+    def transform(self, X: Any) -> Array:
+        """Return the scores (N, r) of a saved reduction."""
+        if not self._saved.dimensions:
+            raise InputError(f"a {self._saved.kind} has no scores; save a reduction, such as sy")
+        table = self.predict_table(X)
+        return table.iloc[:, -self._saved.dimensions :].to_numpy()
 
     def score(self, X: Any, y: Any) -> float:
         """Return the share of rows whose class, as text, is the predicted one."""

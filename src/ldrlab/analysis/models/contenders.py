@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -16,13 +16,14 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
+from ldrlab.analysis.models.reduction import FittedReduction
 from ldrlab.analysis.models.training_set import TrainingSet
 from ldrlab.analysis.options import Options
 from ldrlab.core.linalg import Array
 from ldrlab.core.parameters import by_class
 from ldrlab.estimators.base import Probabilities
 from ldrlab.estimators.baselines import classifier_in, configured
-from ldrlab.estimators.reduced import ReducedQDA
+from ldrlab.reduction.components import WIDE
 from ldrlab.reduction.methods import METHODS
 from ldrlab.utils.errors import InputError, prefixed, suggestion
 from ldrlab.utils.plugins import BASELINES, load_file
@@ -83,9 +84,6 @@ RIVALS = (
     *("logistic", "lasso", "pls", "svm", "forest"),
     *("sy", "be", "sir", "save", "sy_shrunk", "chernoff", "dr"),
 )
-# A table with more features than this is cut to its first principal components before a reduction:
-# half as many as its smallest class has training rows, within these bounds.
-WIDE, LEAST_COMPONENTS, MOST_COMPONENTS = 50, 5, 30
 LEAST_PROBABILITY = 1e-12  # a forest gives 0, whose logarithm orders nothing
 
 
@@ -153,6 +151,7 @@ class Contender:
     entry: str  # a built-in name, or the absolute path of a file
     # A user's file is read once, so that an edit cannot reach some folds and not others.
     source: bytes | None = field(default=None, repr=False)
+    dimensions: int | None = None  # of a reduction, if its folds are not to choose them
 
     @property
     def is_reduction(self) -> bool:
@@ -169,6 +168,11 @@ class Contender:
         return _users_module(self.entry, self.source)
 
     @property
+    def noun(self) -> str:
+        """Return the name for a sentence, as in "the saved sy reduction"."""
+        return f"{self.name} reduction" if self.is_reduction else self.name
+
+    @property
     def title(self) -> str:
         if self.is_users:
             return f"{self.name} (your file)"
@@ -176,43 +180,43 @@ class Contender:
             return f"reduction: {self.name}"
         return getattr(self.module, "TITLE", self.name)
 
-    def _unfitted(self, training: TrainingSet, priors: Array, cuts: Array) -> tuple[Any, int]:
-        """Return the classifier, and how many principal components it takes; 0 for the features."""
+    def _unfitted(self, training: TrainingSet, priors: Array, cuts: Array) -> tuple[Any, bool]:
+        """Return the classifier, and whether it takes principal components for the features."""
         (rows, p), counts = training.values.shape, np.bincount(training.labels)
-        components = 0
-        if self.is_reduction:  # equal priors make it choose r by the balanced error
-            wanted = min(max(LEAST_COMPONENTS, counts.min() // 2), MOST_COMPONENTS, rows // 2)
-            equal = [1 / len(counts)] * len(counts)
-            return ReducedQDA(self.entry, priors=equal, standardize=True), wanted * (p > WIDE)
-        if p > max(rows, WIDE) and not self.is_users and hasattr(self.module, "on_principal_axes"):
+        is_wide = p > max(rows, WIDE)
+        is_on_axes = is_wide and not self.is_users and hasattr(self.module, "on_principal_axes")
+        if is_on_axes:
             varying = max(1, np.isfinite(training.components.spread).sum())
-            prototype, components = self.module.on_principal_axes(varying), rows
+            prototype = self.module.on_principal_axes(varying)
         else:
             prototype = classifier_in(self.module, "classifier" if self.is_users else "for_a_table")
         if not hasattr(prototype, "predict_proba"):
             # Weights on the classes put its boundary where the call's would be.
             costs = priors / cuts
-            return configured(prototype, costs / costs.sum(), counts, 0), components
+            return configured(prototype, costs / costs.sum(), counts, 0), is_on_axes
         # No weights, which would leave it unclear what prevalence a forest's votes assume.
         classifier = configured(prototype, counts / counts.sum(), counts, 0)
         if not self.is_users and hasattr(classifier, "priors"):
             classifier.set_params(priors=priors.tolist())
-        return classifier, components
+        return classifier, is_on_axes
 
     def fit(self, training: TrainingSet, priors: Array, cuts: Array) -> Fitted:
         """Fit a model whose probabilities assume the priors, or whose margins follow the cuts."""
-        classifier, count = self._unfitted(training, priors, cuts)
+        if self.is_reduction:
+            reduction = FittedReduction(self.entry, training, priors, self.dimensions)
+            return Fitted(reduction, np.asarray, len(priors), np.zeros(len(priors)))
+        classifier, is_on_axes = self._unfitted(training, priors, cuts)
 
         def inputs_of(values: Array) -> Array:
-            if count and self.is_reduction:
-                return training.components.of(values)[:, :count]
-            if count:
+            if is_on_axes:
                 return training.components.with_remainder(values)
             return values.copy() if self.is_users else values  # a user's code may write to them
 
-        values = training.components.axes.scores[:, :count] if count else inputs_of(training.values)
-        if count and not self.is_reduction:  # a training row has no remainder
-            values = np.column_stack([values, np.zeros(len(values))])
+        if is_on_axes:  # a training row has no remainder
+            scores = training.components.axes.scores
+            values = np.column_stack([scores, np.zeros(len(scores))])
+        else:
+            values = inputs_of(training.values)
         fit_with_groups(classifier, values, training.labels, training.groups)
         log_shift = None
         if hasattr(classifier, "predict_proba"):
@@ -236,10 +240,15 @@ def _contender(entry: str, taken: set[str]) -> Contender:
 
 def contenders(options: Options) -> list[Contender]:
     """Return the model that is saved, and then its rivals."""
-    if options.save not in SAVABLE:
-        raise InputError(f"--save is mixture or blend or formula, not {options.save!r}")
+    if options.save not in (savable := [*SAVABLE, *METHODS.built_in]):
+        raise InputError(
+            f"--save is mixture or blend or formula, or a built-in reduction, and not "
+            f"{options.save!r}; {suggestion(options.save, savable)}"
+        )
+    if options.dimensions and options.save in SAVABLE:
+        raise InputError("--dimensions is for a saved reduction; give one, as in --save sy")
     rivals, listed = RIVALS if options.models is None else options.models, list[Contender]()
     with prefixed("--models"):
         for entry in dict.fromkeys([options.save, *rivals]):
             listed.append(_contender(entry, {contender.name for contender in listed}))
-    return listed
+    return [replace(listed[0], dimensions=options.dimensions), *listed[1:]]

@@ -7,6 +7,7 @@ import numpy as np
 from ldrlab.analysis.models.calls import SENSITIVITY, CallRule
 from ldrlab.analysis.models.guards import Ranges
 from ldrlab.analysis.models.overlap import CohortSummary, Fingerprints
+from ldrlab.analysis.models.reduction import ReducedRule
 from ldrlab.analysis.models.saved import Recalibration, Rule, SavedModel, Training
 from ldrlab.analysis.models.training_set import Preparation
 from ldrlab.analysis.options import FilePath
@@ -28,6 +29,8 @@ MIXTURE_ARRAYS = MixedRule._fields[2:]  # beside those of its blend and its form
 
 
 def _rule_arrays(rule: Rule) -> dict[str, Array]:
+    if isinstance(rule, ReducedRule):
+        return rule.quadratic._asdict() | {"origin": rule.origin}
     if not isinstance(rule, MixedRule):
         return rule._asdict()
     return (
@@ -86,6 +89,8 @@ def _read_rule(archive: Archive) -> Rule:
     blend = BlendedRule(*_arrays(archive, BlendedRule._fields))
     if kind == "blend":
         return blend
+    if "origin" in archive:
+        return ReducedRule(kind, archive["origin"], blend)
     arrays = {name: archive[name] for name in MIXTURE_ARRAYS}
     if archive.format >= 4:
         return MixedRule(blend, Forms(*_arrays(archive, Forms._fields)), **arrays)
@@ -198,6 +203,7 @@ def _is_whole(model: SavedModel) -> bool:
     scores = model.rule.scores(model.preparation.of_new_rows(np.full((1, p), np.nan)))
     return (
         scores.shape == (m, 1)
+        and len(model.projected(np.full((1, p), np.nan))) == (model.dimensions or 0)
         and bool(np.isfinite(scores).all())
         and all(array.shape == (p,) for array in of_columns)
         and all(array.shape == (m,) for array in of_classes)

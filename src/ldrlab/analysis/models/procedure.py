@@ -5,7 +5,7 @@ Cross-validation repeats the whole of it in each fold, and the saved model is th
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,7 @@ from ldrlab.analysis.models.calls import (
     cutoff,
 )
 from ldrlab.analysis.models.contenders import BLEND, MIXTURE, Contender, Scores
+from ldrlab.analysis.models.reduction import FittedReduction, fishers_plane
 from ldrlab.analysis.models.training_set import (
     Preparation,
     PreparationSettings,
@@ -37,6 +38,7 @@ from ldrlab.utils.errors import InputError
 from ldrlab.utils.plugins import blaming
 
 THRESHOLD_FOLDS = 5
+UNREDUCED = "full"  # stands among the reductions for the rule with none
 
 
 class Scored(NamedTuple):
@@ -50,9 +52,12 @@ class Scored(NamedTuple):
 class FoldResult(NamedTuple):
     scored: dict[Contender, Scored | str]  # text is why a model could not be fitted
     priors: Array
-    # Of the leading model:
-    importances: Array | None  # of each of the cohort's features
     panel: list[int] | None
+    # The rest is for a procedure that describes its fits.
+    importances: Array | None = None  # of each of the cohort's features, in the leading model
+    plane: Array | None = None  # the training rows and then the test rows, on up to two directions
+    dimensions: Mapping[Contender, int] = {}  # each reduction's r
+    calls_by_dimension: Mapping[str, Array] = {}  # (r, test rows), if the leading model is one
 
 
 class FinalFit(NamedTuple):
@@ -64,10 +69,11 @@ class FinalFit(NamedTuple):
     importances: Array
     panel: list[int] | None
     bootstrap: Array | None  # (refits, p, m): a formula's coefficients
+    plane: Array | None  # the rows, on the directions of the picture
 
 
 @contextmanager
-def _fitting(contender: Contender, classes: list[str]) -> Iterator[None]:
+def fitting(contender: Contender, classes: list[str]) -> Iterator[None]:
     """Turn any failure into one message, and hide a small fold's warnings, but no deprecation."""
     try:
         with warnings.catch_warnings(), blaming(Path(contender.entry)):
@@ -84,6 +90,17 @@ def _by_feature(importances: Array, training: TrainingSet, cohort: Cohort) -> Ar
     """Give each feature its importance. One that a panel left out has none."""
     places = cohort.owners[training.preparation.sources]
     return np.bincount(places, importances, len(cohort.features))
+
+
+def _on_plane(leading: Any, training: TrainingSet, *others: Array) -> Array | None:
+    """Project the training rows, and any others, for the picture. Two classes need no plane."""
+    if isinstance(leading, FittedReduction):
+        plane = leading.plane
+    elif training.labels.max() > 1:
+        plane = fishers_plane(training)
+    else:
+        return None
+    return np.vstack([plane(values) for values in (training.values, *others)])
 
 
 def threshold_splits(cohort: Cohort, rows: Array, positive: int) -> Iterator[tuple[Array, Array]]:
@@ -120,30 +137,28 @@ class Procedure:
         return CallRule(BALANCED, priors, self.positive)
 
     def _score_all(
-        self, cohort: Cohort, training: TrainingSet, test: Array, priors: Array
-    ) -> tuple[dict[Contender, Scores | str], Any]:
-        """Return each model's scores for the test rows, and the leading model's classifier."""
-        values, cuts = (
-            training.preparation.of_new_rows(cohort.values[test]),
-            self._fixed_rule(priors).cuts,
-        )
+        self, cohort: Cohort, training: TrainingSet, values: Array, priors: Array
+    ) -> tuple[dict[Contender, Scores | str], dict[Contender, Any]]:
+        """Return each model's scores for prepared test rows, and the classifiers to describe."""
+        cuts = self._fixed_rule(priors).cuts
         scores: dict[Contender, Scores | str] = {}
-        mixture, leading = None, None
+        mixture, classifiers = None, {}
         for contender in self.contenders:
             if contender.entry == BLEND and mixture:  # which has fitted the same blend
                 logs = np.log(priors) - mixture.blend.scores(values).T / 2
                 scores[contender] = Scores(log_softmax(logs, axis=1), are_probabilities=True)
                 continue
             try:
-                with _fitting(contender, cohort.classes):
+                with fitting(contender, cohort.classes):
                     fitted = contender.fit(training, priors, cuts)
                     scores[contender] = fitted.score(values)
             except InputError as error:
                 scores[contender] = str(error)
                 continue
             mixture = fitted.classifier.rule_ if contender.entry == MIXTURE else mixture
-            leading = fitted.classifier if contender == self.contenders[0] else leading
-        return scores, leading
+            if contender == self.contenders[0] or contender.is_reduction:
+                classifiers[contender] = fitted.classifier
+        return scores, classifiers
 
     def call_rules(
         self, cohort: Cohort, rows: Array, priors: Array
@@ -157,9 +172,9 @@ class Procedure:
             return dict.fromkeys(self.contenders, self._fixed_rule(priors))
         positive, tested, in_folds = self.positive or 0, [], []
         for train, test in threshold_splits(cohort, rows, positive):
-            in_folds.append(
-                self._score_all(cohort, prepare(cohort, train, self.recipe), test, priors)[0]
-            )
+            training = prepare(cohort, train, self.recipe)
+            values = training.preparation.of_new_rows(cohort.values[test])
+            in_folds.append(self._score_all(cohort, training, values, priors)[0])
             tested.append(test)
         groups, rules = cohort.groups[np.concatenate(tested)], dict[Contender, CallRule | str]()
         for contender in self.contenders:
@@ -176,7 +191,8 @@ class Procedure:
     def score_fold(self, cohort: Cohort, train: Array, test: Array) -> FoldResult:
         """Prepare the fold once, and score and call every model on it."""
         training, priors = prepare(cohort, train, self.recipe), self._priors(cohort, train)
-        all_scores, leading = self._score_all(cohort, training, test, priors)
+        values = training.preparation.of_new_rows(cohort.values[test])
+        all_scores, classifiers = self._score_all(cohort, training, values, priors)
         scored: dict[Contender, Scored | str] = {}
         for contender, rule in self.call_rules(cohort, train, priors).items():
             if isinstance(scores := all_scores[contender], str):
@@ -189,10 +205,24 @@ class Procedure:
                 )
             else:
                 scored[contender] = Scored(scores.values.argmax(axis=1), scores.values, rule)
-        importances = None
-        if self.describes_fits and leading is not None:
-            importances = _by_feature(leading.feature_importances_, training, cohort)
-        return FoldResult(scored, priors, importances, training.panel)
+        result = FoldResult(scored, priors, training.panel)
+        leading = classifiers.get(self.contenders[0])
+        if not self.describes_fits or leading is None:
+            return result
+        reductions = {model: fit for model, fit in classifiers.items() if model.is_reduction}
+        calls = {}
+        with fitting(self.contenders[0], cohort.classes):
+            if isinstance(leading, FittedReduction):
+                calls = {
+                    model.name: fit.calls_at_each_r(values) for model, fit in reductions.items()
+                }
+                calls[UNREDUCED] = leading.calls_without_reduction(values)[None]
+            return result._replace(
+                importances=_by_feature(leading.feature_importances_, training, cohort),
+                plane=_on_plane(leading, training, values),
+                dimensions={model: fit.r for model, fit in reductions.items()},
+                calls_by_dimension=calls,
+            )
 
     def fit_final(self, cohort: Cohort) -> FinalFit | str:
         rows, lead, bootstrap = np.arange(len(cohort.labels)), self.contenders[0], None
@@ -200,7 +230,7 @@ class Procedure:
         if isinstance(rule := self.call_rules(cohort, rows, cohort.priors)[lead], str):
             return rule
         try:
-            with _fitting(lead, cohort.classes):
+            with fitting(lead, cohort.classes):
                 classifier = lead.fit(training, cohort.priors, rule.cuts).classifier
                 if hasattr(classifier, "penalty_"):
                     terms = classifier.rule_.logarithms.terms(training.values)
@@ -208,8 +238,13 @@ class Procedure:
                         terms, cohort.labels, cohort.groups, classifier.penalty_
                     )
                 importances = _by_feature(classifier.feature_importances_, training, cohort)
+                plane = _on_plane(classifier, training)
+                if isinstance(classifier, FittedReduction):
+                    if classifier.r < (lead.dimensions or 0):
+                        return f"its features allow at most --dimensions {classifier.r}"
+                    plane, classifier = np.asarray(plane)[:, : classifier.r], classifier.summary()
         except InputError as error:
             return str(error)
         return FinalFit(
-            training.preparation, classifier, rule, importances, training.panel, bootstrap
+            training.preparation, classifier, rule, importances, training.panel, bootstrap, plane
         )

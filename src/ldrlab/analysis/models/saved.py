@@ -13,19 +13,20 @@ from ldrlab.analysis.data.new_rows import NewRows
 from ldrlab.analysis.models.calls import BALANCED, CallRule
 from ldrlab.analysis.models.guards import Guards, Ranges
 from ldrlab.analysis.models.overlap import CohortSummary, Fingerprints
+from ldrlab.analysis.models.reduction import ReducedRule
 from ldrlab.analysis.models.training_set import Preparation
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array
+from ldrlab.estimators.base import SCORED_NUMBERS
 from ldrlab.estimators.blend import BlendedRule
 from ldrlab.estimators.formula import FormulaRule
 from ldrlab.estimators.mixture import MixedRule
 from ldrlab.tables.preprocessing import with_low_values
 from ldrlab.tables.schema import Schema
 
-Rule = MixedRule | BlendedRule | FormulaRule
+Rule = MixedRule | BlendedRule | FormulaRule | ReducedRule
 KINDS = {MixedRule: "mixture", BlendedRule: "blend", FormulaRule: "formula"}
-SCORED_NUMBERS = 2**21  # at a time
 NO_GUARDS = (
     "This model has format 1, which lacks the guards: it cannot say which classes are plausible or "
     "which values are unusual, nor which priors it assumes. Run `ldrlab compare` again to get them."
@@ -92,7 +93,19 @@ class SavedModel:
 
     @property
     def kind(self) -> str:
-        return KINDS[type(self.rule)]
+        return self.rule.method if isinstance(self.rule, ReducedRule) else KINDS[type(self.rule)]
+
+    @property
+    def dimensions(self) -> int | None:
+        """Return r, if the model is a reduction."""
+        return len(self.rule.origin) if isinstance(self.rule, ReducedRule) else None
+
+    def projected(self, values: Array) -> dict[str, Array]:
+        """Return a reduction's scores z1, z2, … for coded rows. Any other model has none."""
+        if not isinstance(self.rule, ReducedRule):
+            return {}
+        scores = self.rule.projection(self.preparation.of_new_rows(values))
+        return {f"z{j}": column for j, column in enumerate(scores.T, 1)}
 
     @property
     def prevalence_text(self) -> str:
@@ -170,4 +183,4 @@ class SavedModel:
             table["unusual"] = guards.reasons(training.rests_on)
             if text := guards.unit_warning():
                 notes.append(f"Warning: {text}")
-        return Prediction(table, notes)
+        return Prediction(table.assign(**self.projected(rows.values)), notes)

@@ -11,9 +11,12 @@ from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.folds import groups_of
 from ldrlab.core.columns import is_heavily_tied, normal_scores
 from ldrlab.core.disclosure import blurred_quantiles
-from ldrlab.core.linalg import Array, PrincipalAxes, principal_axes, spreads
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import row_moments
+from ldrlab.core.parameters import redundant_features
 from ldrlab.core.rows import balanced_weights, class_means
 from ldrlab.estimators.blend_candidates import LEAST_VARIANCE_RATIO
+from ldrlab.reduction.components import Components
 from ldrlab.tables.preprocessing import (
     LEVELS,
     Imputer,
@@ -138,24 +141,6 @@ class PreparationSettings(NamedTuple):
     gap_features: bool = False
 
 
-class Components(NamedTuple):
-    """The principal components of the standardized features."""
-
-    centre: Array
-    spread: Array
-    axes: PrincipalAxes
-
-    def of(self, values: Array) -> Array:
-        return self.axes.project((values - self.centre) / self.spread)
-
-    def with_remainder(self, values: Array) -> Array:
-        """Add a row's distance from the axes, so that its distances to training rows are kept."""
-        standardized = (values - self.centre) / self.spread
-        scores = self.axes.project(standardized)
-        remainder = np.vecdot(standardized, standardized) - np.vecdot(scores, scores)
-        return np.column_stack([scores, np.sqrt(np.maximum(remainder, 0))])
-
-
 @dataclass(frozen=True)
 class TrainingSet:
     preparation: Preparation
@@ -166,8 +151,18 @@ class TrainingSet:
 
     @cached_property
     def components(self) -> Components:
-        centre, spread = self.values.mean(axis=0), spreads(self.values)
-        return Components(centre, spread, principal_axes((self.values - centre) / spread))
+        return Components.fit(self.values)
+
+    @cached_property
+    def distinct_columns(self) -> Components:
+        """Leave out what is constant or follows from the rest, as a category's last level does.
+
+        A reduction would give such a column an enormous loading, which means nothing.
+        """
+        (rows, p), everything = self.values.shape, np.zeros(len(self.values), dtype=int)
+        (covariances,) = row_moments(self.values, everything, np.ones(1)).covariances
+        kept = np.setdiff1d(range(p), [*redundant_features(covariances, [""], rows <= p)])
+        return Components.from_columns(self.values, kept if len(kept) else np.arange(p))
 
 
 def unimputed_preparation(cohort: Cohort, rows: Array | slice, method: str | None) -> Preparation:

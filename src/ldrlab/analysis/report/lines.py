@@ -8,14 +8,24 @@ import numpy as np
 from ldrlab.analysis.checks import NOT_RUN
 from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, ValidationFindings
-from ldrlab.analysis.metrics.differences import ALIKE, BETTER, LEVEL, rivals_line, with_verdict
+from ldrlab.analysis.metrics.differences import (
+    ALIKE,
+    BETTER,
+    LEVEL,
+    WORSE,
+    rivals_line,
+    with_verdict,
+)
 from ldrlab.analysis.metrics.strata import AUC, ERROR, RATIO
 from ldrlab.analysis.models.calls import SENSITIVITY, chance_of_falling_short
 from ldrlab.analysis.models.classifier import PRIVATE_FILES
 from ldrlab.analysis.models.contenders import FORMULA, MIXTURE, SAVABLE
 from ldrlab.analysis.models.saved import shares_text
+from ldrlab.core.columns import distinct_counts
 from ldrlab.core.intervals import has_risen
 from ldrlab.utils.errors import counted, flag, listed, typed
+
+MANY_ANSWERS = 1 / 3  # of the columns
 
 
 def warning_lines(findings: Findings) -> list[str]:
@@ -193,7 +203,51 @@ def update_lines(findings: ValidationFindings) -> Iterator[str]:
     )
 
 
+def reduction_line(findings: ComparisonFindings) -> str:
+    model, count = findings.model, findings.final.classifier.principal_components
+    inputs = counted(len(findings.final.preparation.sources), "column")
+    inputs = f"the first {count} principal components of {inputs}" if count else inputs
+    chosen = (
+        ""
+        if findings.options.dimensions
+        else " Each fold chose its own r, and the error allows for that."
+    )
+    return f"The saved model reduces {inputs} to r = {model.dimensions}, by {model.kind}.{chosen}"
+
+
+def shortfall_line(findings: ComparisonFindings) -> str | None:
+    """Say why a reduction that was asked for did clearly worse, as far as the table shows it."""
+    saved, asked_for = findings.standings[0].contender, findings.options.models or ()
+    behind = [saved] if with_verdict(findings.standings, BETTER) else []
+    behind += [
+        x.contender
+        for x in with_verdict(findings.standings, WORSE)
+        if x.contender.entry in asked_for
+    ]
+    if not (names := [model.name for model in behind if model.is_reduction]):
+        return None
+    start, values = f"Why {listed(names)} fell behind:", findings.normalised_values
+    if (answers := int((distinct_counts(values) <= 2).sum())) >= MANY_ANSWERS * values.shape[1]:
+        return (
+            f"{start} the reductions assume roughly normal classes, and {answers:,} of the "
+            f"{values.shape[1]:,} columns are yes-or-no answers, whose spread in a class is often "
+            "nearly 0. Such a table suits --save formula or the mixture."
+        )
+    causes = [
+        "A reduction assumes roughly normal classes, and must estimate a covariance for each."
+    ]
+    if findings.is_wide:
+        causes.append("Here it sees only the first principal components, which ignore the classes.")
+    if "sy" in names:
+        causes.append("Plain sy depends on the features' origin, and sy_shrunk does not.")
+    if saved.dimensions and saved in behind:
+        causes.append("Without --dimensions, each fold would choose its r.")
+    return f"{start} the table shows no sure cause. {' '.join(causes)}"
+
+
 def _requested_lines(findings: ComparisonFindings) -> Iterator[str]:
+    if findings.model.dimensions:
+        yield reduction_line(findings)
     if findings.panel:
         needs = "rests on" if findings.options.normalize else "needs only"
         covariates = " and the covariates" if findings.cohort.covariates else ""
@@ -229,10 +283,12 @@ def answer_lines(findings: Findings) -> list[str]:
 def choice_lines(findings: ComparisonFindings) -> list[str]:
     """Say whether another model would do better, or as well."""
     line = rivals_line(findings.standings, findings.not_run)
-    better = [x.contender.name for x in with_verdict(findings.standings, BETTER)]
-    if savable := [name for name in better if name in SAVABLE]:
-        return [line, f"--save {savable[0]} saves the {savable[0]}, which is clearly better."]
-    return [*filter(None, [line, formula_line(findings)])]
+    better = [x.contender for x in with_verdict(findings.standings, BETTER)]
+    if best := next((x for x in better if x.entry in SAVABLE or x.is_reduction), None):
+        advice: str | None = f"--save {best.name} saves the {best.noun}, which is clearly better."
+    else:
+        advice = formula_line(findings)
+    return [*filter(None, [line, shortfall_line(findings), advice])]
 
 
 def all_lines(findings: Findings) -> list[str]:
@@ -256,10 +312,12 @@ def privacy_line(findings: Findings) -> str:
         )
     safe = ["model.npz"] * bool(findings.new_model) + ["report.html", "summary.json"]
     safe += ["formula.csv", "calculator.html"] * bool(findings.equation)
-    private = PRIVATE_FILES if findings.new_model else PRIVATE_FILES[:1]
+    private = [*(PRIVATE_FILES if findings.new_model else PRIVATE_FILES[:1])]
+    if isinstance(findings, ComparisonFindings) and findings.model.dimensions:
+        safe, private = [*safe, "loadings.csv"], ["scores.csv", *private]
     return (
         f"Safe to send: {', '.join(safe)} and the figures. Keep private, as you do the table: "
-        f"{' and '.join(private)}."
+        f"{' and '.join(filter(None, [', '.join(private[:-1]), private[-1]]))}."
     )
 
 

@@ -8,7 +8,7 @@ from ldrlab.analysis.evaluation.findings import Findings
 from ldrlab.analysis.models.file import model_bytes
 from ldrlab.analysis.report import lines
 from ldrlab.analysis.report.calculator import calculator_page
-from ldrlab.analysis.report.sections import answer, features, methods, models, performance
+from ldrlab.analysis.report.sections import answer, features, methods, models, performance, picture
 from ldrlab.analysis.report.tables import csv_files, summary
 from ldrlab.reporting.figures import FORMATS, in_house_style
 from ldrlab.reporting.html import data_uri, environment
@@ -28,7 +28,8 @@ SECTIONS = (
     features.SHIFTS_SECTION,
     features.MARKERS_SECTION,
     features.PANEL_SECTION,
-    features.PICTURE_SECTION,
+    picture.PICTURE_SECTION,
+    picture.REDUCTION_SECTION,
     answer.MORE_ROWS_SECTION,
     methods.METHODS_SECTION,
     models.RIVALS_SECTION,
@@ -109,6 +110,8 @@ FILES = (
     "formula.csv",
     "calculator.html",
     "sites.csv",
+    "scores.csv",
+    "loadings.csv",
 )
 
 

@@ -70,6 +70,13 @@ def _answers(prefix: str, predicted: Array, scores: Array, classes: Array) -> di
     return {f"{prefix}_call": classes[predicted], **probabilities}
 
 
+def _in_file_order(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    rows = findings.data.rows
+    if rows.frame_index is None:
+        return table.iloc[rows.file_order].reset_index(drop=True)
+    return table.iloc[rows.file_order].set_axis(rows.frame_index[rows.file_order])
+
+
 def held_out_table(findings: Findings) -> pd.DataFrame:
     """Make held_out.csv.
 
@@ -104,10 +111,7 @@ def held_out_table(findings: Findings) -> pd.DataFrame:
     if isinstance(findings, ValidationFindings) and findings.update:
         updated = findings.update.held_out
         columns |= _answers("updated", updated.predicted[0], updated.scores[0], classes)
-    table = pd.DataFrame(columns).iloc[rows.file_order]
-    if rows.frame_index is None:
-        return table.reset_index(drop=True)
-    return table.set_axis(rows.frame_index[rows.file_order])
+    return _in_file_order(pd.DataFrame(columns), findings)
 
 
 def sites_table(findings: Findings) -> pd.DataFrame:
@@ -134,7 +138,35 @@ def comparison_table(findings: ComparisonFindings) -> pd.DataFrame:
     ]
     blanks = [np.nan] * 6
     lines += [[x.name, *blanks, NOT_RUN, np.nan, why] for x, why in findings.not_run.items()]
-    return pd.DataFrame(lines, columns=COMPARISON_COLUMNS)
+    table = pd.DataFrame(lines, columns=COMPARISON_COLUMNS)
+    dimensions = {model.name: r for model, r in findings.dimensions.items()}
+    return table.assign(r=table["model"].map(dimensions).astype("Int64"))
+
+
+def scores_table(findings: ComparisonFindings) -> pd.DataFrame:
+    """Make scores.csv, which also has each row's held-out place in the report's picture."""
+    cohort, rows = findings.cohort, findings.data.rows
+    columns: dict[str, Any] = {"row": rows.numbers, **({"id": rows.ids} if rows.ids else {})}
+    columns |= {
+        "label": np.array(cohort.classes, dtype=object)[cohort.labels],
+        **findings.projected,
+    }
+    columns |= zip(("picture_x", "picture_y"), np.asarray(findings.plane).T, strict=False)
+    return _in_file_order(pd.DataFrame(columns), findings)
+
+
+def loadings_table(findings: ComparisonFindings, in_spreads: bool = False) -> pd.DataFrame:
+    """Make loadings.csv, with a line for each coded column that the reduction uses."""
+    preparation, fit = findings.final.preparation, findings.final.classifier
+    coded = [name for feature in findings.cohort.features for name in feature.coded_names]
+    gaps = findings.cohort.owners[preparation.used_columns[preparation.gap_columns]]
+    names = [coded[j] for j in preparation.used_columns]
+    names += [f"[{findings.cohort.names[place]} is missing]" for place in gaps]
+    loadings = fit.rule_.projection.loadings * (fit.spreads[:, None] if in_spreads else 1)
+    table = pd.DataFrame(loadings, columns=[*findings.projected])
+    table.insert(0, "feature", names)
+    is_gap = np.arange(len(names)) >= len(preparation.used_columns)
+    return table.iloc[np.lexsort((preparation.sources, is_gap))].reset_index(drop=True)
 
 
 def _frame_csv(table: pd.DataFrame) -> str:
@@ -172,6 +204,9 @@ def csv_files(findings: Findings) -> Iterator[tuple[str, str]]:
         yield "comparison.csv", _frame_csv(comparison_table(findings))
         yield "features.csv", _frame_csv(findings.features)
         yield "columns.csv", csv_text(ColumnSpec._fields, findings.data.schema.columns)
+        if findings.model.dimensions:
+            yield "scores.csv", _frame_csv(scores_table(findings))
+            yield "loadings.csv", _frame_csv(loadings_table(findings))
     if findings.sites:
         yield "sites.csv", _frame_csv(sites_table(findings))
     if findings.new_model:
@@ -216,6 +251,9 @@ def _of_a_comparison(findings: ComparisonFindings) -> dict[str, Any]:
         asked_for["covariates_alone"] = _intervals(
             {"auc": alone, "brier": added.covariates_alone.brier}
         )
+    if findings.model.dimensions:
+        asked_for["principal_components"] = findings.final.classifier.principal_components
+        asked_for["separability"] = {key: x._asdict() for key, x in findings.separability.items()}
     if known := findings.known_sites:
         asked_for["known_sites"] = _intervals({"balanced_error": known.error, "auc": known.auc})
     return content | {key: value for key, value in asked_for.items() if value}
@@ -243,6 +281,8 @@ def summary(findings: Findings) -> dict[str, Any]:
     }
     if data.positive is not None:
         content |= {"positive": cohort.classes[data.positive], "prevalence": data.prevalence}
+    if findings.model.dimensions:
+        content["dimensions"] = findings.model.dimensions
     content["call"] = findings.model.call_rule.kind
     if (threshold := findings.model.call_rule.threshold) is not None:
         content["threshold"] = threshold

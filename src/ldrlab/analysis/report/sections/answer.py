@@ -51,7 +51,7 @@ ANSWER_SECTION = Section(
 {%- if held_out.units.count < cohort.labels | length %} in {{ held_out.units.count | counted("independent group") }}{% endif %},
 {{ cohort.features | length | counted("feature") }} and {{ held_out.present | length }} classes.
 {% if is_new %}The model was fitted beforehand, and nothing in it was changed for these rows.
-{% else %}Each row was predicted by a {{ findings.model.kind }} that never saw it. {% endif %}
+{% else %}Each row was predicted by a {{ "reduction" if findings.model.dimensions else findings.model.kind }} that never saw it. {% endif %}
 The balanced error is the mean of the classes' error rates.
 {% if findings.sites %}The intervals are for the mean over sites like these, and <a href="#sites">any one site</a> may differ.
 {% else %}The intervals are for new rows from the same source, and say nothing of another hospital or instrument.

@@ -1,4 +1,4 @@
-"""The report's sections on the table itself: its participants, its markers and its picture."""
+"""The report's sections on the table itself: its participants and its features."""
 
 from collections.abc import Iterator
 
@@ -18,10 +18,10 @@ from ldrlab.analysis.report.sections import (
     styles_of,
 )
 from ldrlab.core.disclosure import FEWEST_SUBJECTS
-from ldrlab.core.linalg import Array, principal_axes, spreads
-from ldrlab.core.rule import log_odds
+from ldrlab.core.linalg import Array
+from ldrlab.core.rows import is_spectrum
 from ldrlab.reporting.figures import WIDE, Sheet, Styles, shortened
-from ldrlab.tables.preprocessing import with_low_values, with_medians
+from ldrlab.tables.preprocessing import with_low_values
 
 # Who is in the table, by class, and what is missing.
 
@@ -305,135 +305,58 @@ Choosing the size at which this curve happens to be lowest would flatter the err
 )
 
 
-# The classes in a plane, by models that never saw the rows; and beside it, by no label at all.
-
-HEIGHT, MOST_MARKED = 2.6, 12
-WALL = 0.85  # how near to its sector's wall a row may lie
-
-
-def first_components(values: Array) -> tuple[Array, Array]:
-    """Return the rows (N, 2) on the first two standardized components, and those two's shares of
-    variance.
-    """
-    values = with_medians(values)
-    scores = principal_axes((values - values.mean(axis=0)) / spreads(values)).scores
-    scores = np.column_stack([scores, np.zeros(len(scores))])
-    return scores[:, :2], scores[:, :2].var(axis=0) / max(scores.var(axis=0).sum(), 1e-300)
-
-
-def on_a_wheel(probabilities: Array) -> Array:
-    """Place the rows in a plane, where each lies in the sector of its likeliest class.
-
-    The surer the call, the further out it lies, and it leans toward the runner-up. No plane could
-    keep many classes apart, but this does whenever the calls are right.
-    """
-    m = probabilities.shape[1]
-    second, first = np.argsort(probabilities, axis=1)[:, -2:].T
-    runner_up, likeliest = np.sort(probabilities, axis=1)[:, -2:].T
-    side = np.where((second - first) % m <= m / 2, 1, -1)
-    angles = np.pi / 2 + 2 * np.pi / m * (first + side * WALL / 2 * (runner_up / likeliest) ** 0.25)
-    return ((likeliest - 1 / m) / (1 - 1 / m) * np.array([np.cos(angles), np.sin(angles)])).T
-
-
-def _scatter(points: Array, kinds: Array, styles: Styles) -> Sheet:
-    sheet = Sheet(1, styles, height=HEIGHT, width=COLUMN)
-    shown = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
-    for i, style in enumerate(styles.values()):
-        members = points[shown[kinds[shown] == i]]
-        sheet.axes[0].plot(*members.T, ms=3.6, mec="white", mew=0.25, alpha=0.85, **style)
-    return sheet
-
-
-def draw_held_out(findings: ComparisonFindings) -> Sheet:
-    held_out, positive = findings.held_out, findings.data.positive
-    styles = styles_of(findings.cohort.classes)
-    if positive is not None:
-        odds = log_odds(held_out.scores)[..., positive].mean(axis=0)
-        component = first_components(findings.normalised_values)[0][:, 0]
-        sheet = _scatter(np.column_stack([odds, component]), held_out.labels, styles)
-        cuts = np.maximum(findings.cuts.mean(axis=(0, 1)), 1e-12)
-        boundary = np.log(cuts[positive] / cuts[1 - positive])
-        sheet.axes[0].axvline(boundary, color="0.5", linewidth=0.6, zorder=0)
-        reach = max(2, 1.05 * np.abs(odds - boundary).max())  # so that small differences look small
-        sheet.axes[0].set(
-            xlabel=f"Held-out log odds of {list(styles)[positive]}",
-            xlim=(boundary - reach, boundary + reach),
-        )
-        sheet.axes[0].set(ylabel="First principal component")
-        return sheet
-    sheet = _scatter(on_a_wheel(findings.confidences), held_out.labels, styles)
-    (axes,), step = sheet.axes, 2 * np.pi / len(styles)
-    for i, (name, style) in enumerate(styles.items()):
-        arc = np.pi / 2 + step * (i + np.linspace(-0.5, 0.5, 31))
-        x, y = np.append(0, 1.05 * np.cos(arc)), np.append(0, 1.05 * np.sin(arc))
-        axes.fill(x, y, color=style["color"], alpha=0.1, ec="0.5", lw=0.5, zorder=0)
-        if len(styles) <= MOST_MARKED:
-            across = "center" if abs(x[16]) < 0.3 else "left" if x[16] > 0 else "right"
-            axes.text(
-                1.06 * x[16], 1.1 * y[16], shortened(name, 10), ha=across, va="center", size=8
-            )
-    axes.set(xlim=(-1.25, 1.25), ylim=(-1.25, 1.25), aspect="equal")
-    axes.set_axis_off()
-    return sheet
-
-
-def is_by_batch(findings: ComparisonFindings) -> bool:
-    return findings.batches is not None and len(np.unique(findings.batches[1])) <= MOST_MARKED
-
-
-def draw_components(findings: ComparisonFindings) -> Sheet:
-    (points, shares), kinds = first_components(findings.normalised_values), findings.cohort.labels
-    styles = styles_of(findings.cohort.classes)
-    if findings.batches and is_by_batch(findings):
-        names, kinds = np.unique(findings.batches[1], return_inverse=True)
-        styles = styles_of(names.tolist(), first=len(styles))  # so that no batch looks like a class
-    sheet = _scatter(points, kinds, styles)
-    sheet.axes[0].set(
-        xlabel=f"First principal component ({shares[0]:.0%})", ylabel=f"Second ({shares[1]:.0%})"
-    )
-    return sheet
-
-
-PICTURE_SECTION = Section(
-    "picture",
-    title="The classes in a picture",
-    applies=is_comparison,
-    figures={"plane": draw_held_out, "components": draw_components},
-    helpers={"is_by_batch": is_by_batch},
-    template="""
-<div class="row narrow">
-{% call figure("plane", "Each row, placed by models that never saw it") %}
-Each row is placed by models that never saw it, so noise overlaps here, unlike in a PLS-DA score plot.
-{% if data.positive is none %}It lies in the sector of the class that it is called, and further out the surer that is.{% else %}The line is the threshold of the call.{% endif %}
-{% endcall %}
-{% call figure("components", "The first two principal components") %}
-Principal components of the standardized features, which use no label.
-The marks show {{ "“%s”" % findings.batches[0] if helpers.is_by_batch(findings) else "the classes" }}.
-{% endcall %}
-</div>
-""",
-)
-
-
 # How much the saved model leans on each feature.
 
 SHOWN_IMPORTANCES = 15
 
 
-def draw_importances(findings: ComparisonFindings) -> Sheet:
-    shown = findings.features.head(SHOWN_IMPORTANCES)
-    places = range(len(shown))
-    sheet = Sheet(1, {}, height=0.19 * len(shown) + 0.1, left=2.1, width=WIDE)
+def spectrum_axis(findings: ComparisonFindings) -> "pd.Series[float] | None":
+    """Return each measurement's place along a spectrum, by its name, if the table looks like one."""
+    cohort = findings.cohort
+    names = pd.Index([name for name in cohort.names if name in cohort.measurements])
+    if not is_spectrum(cohort.values[:, cohort.columns_of(cohort.measurements)]):
+        return None
+    numbers = names.str.extract(r"(-?\d+\.?\d*)\D*$", expand=False).astype(float)
+    if numbers.is_unique and (numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing):
+        return pd.Series(numbers, names, name="Position in the spectrum, from the columns' names")
+    return pd.Series(np.arange(len(names)) + 1.0, names, name="Place among the columns")
+
+
+def spectrum_sheet(
+    spectrum: "pd.Series[float]", label: str, legend: Styles, height: float
+) -> Sheet:
+    """Lay out a panel for values along a spectrum, which runs as its columns do."""
+    sheet = Sheet(1, legend, height=height, width=WIDE)
+    sheet.axes[0].set(xlabel=spectrum.name, xlim=spectrum.iloc[[0, -1]], ylabel=label)
+    return sheet
+
+
+def bar_sheet(names: list[str], label: str, legend: Styles, left: float, width: float) -> Sheet:
+    """Lay out a panel for a bar at 0, 1, … for each name, with the first at the top."""
+    sheet = Sheet(1, legend, height=0.19 * len(names) + 0.1, left=left, width=width)
     (axes,) = sheet.axes
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))
+    axes.grid(axis="x")
+    return sheet
+
+
+def draw_importances(findings: ComparisonFindings) -> Sheet:
+    label = "Share of the influence on the log odds, %"
+    if (spectrum := spectrum_axis(findings)) is not None:
+        along = findings.features.set_index("feature").loc[spectrum.index]
+        (axes,) = (sheet := spectrum_sheet(spectrum, label, {}, height=2.3)).axes
+        low, high = 100 * along["importance_low"], 100 * along["importance_high"]
+        axes.fill_between(spectrum, low, high, color="0.8", linewidth=0)
+        axes.plot(spectrum, 100 * along["importance"], color="black", linewidth=0.8)
+        axes.set_ylim(0, None)
+        return sheet
+    shown = findings.features.head(SHOWN_IMPORTANCES)
+    places, names = range(len(shown)), [shortened(name, 32) for name in shown["feature"]]
+    (axes,) = (sheet := bar_sheet(names, label, {}, left=2.1, width=WIDE)).axes
     axes.barh(places, 100 * shown["importance"], 0.7, color="0.7")
     axes.hlines(places, 100 * shown["importance_low"], 100 * shown["importance_high"], "black")
-    axes.set_yticks(places, [shortened(name, 32) for name in shown["feature"]])
-    axes.set(
-        xlabel="Share of the influence on the log odds, %",
-        ylim=(len(shown) - 0.4, -0.6),
-        xlim=(0, None),
-    )
-    axes.grid(axis="x")
+    axes.set_xlim(0, None)
     return sheet
 
 
@@ -446,7 +369,7 @@ FEATURES_SECTION = Section(
     template="""
 {% if not held_out.has_signal %}<p class="caution">The model can't be told from guessing, so this order may be noise.</p>{% endif %}
 {% call figure("features", "Each feature's influence") %}
-Bars show how far one standard deviation of a feature moves the saved model's log odds, and lines where 80% of the folds put it.
+How far one standard deviation of a feature moves the saved model's log odds, with the range in which 80% of the folds put it.
 The folds share most of their rows, so they agree even on noise.
 Correlated features share their influence, and influence is not cause.
 {% endcall %}

@@ -132,6 +132,7 @@ CLASSIFIERS = {
     "blend": "blended quadratic classifier",
     "formula": "ridge logistic regression",
 }
+AFTER_REDUCTION = "reduced quadratic classifier"
 REDUCTIONS = {
     "sy": "the method of Ounpraseuth et al. 2015",
     "sy_shrunk": "the method of Ounpraseuth et al. 2015 with shrunken covariances",
@@ -140,6 +141,9 @@ REDUCTIONS = {
     "save": "sliced average variance estimation",
     "chernoff": "the Chernoff criterion",
     "dr": "directional regression",
+    "lda": "Fisher's linear discriminants",
+    "pca": "principal component analysis",
+    "lad": "likelihood acquired directions",
 }
 FROM_SCIKIT_LEARN = ("logistic", "svm", "forest")
 BLEND = (
@@ -196,6 +200,15 @@ def _fitting(findings: ComparisonFindings) -> Iterator[str]:
         if logged := fitted.logged_.sum():
             yield f"We took the logarithms of {counted(logged, 'skewed feature')}."
         yield "Classes were weighted alike, and the penalty on standardized terms was picked by an inner cross-validation."
+    elif r := findings.model.dimensions:
+        count = fitted.principal_components
+        inputs = f"first {count} principal components of the " if count else ""
+        chosen = "fixed beforehand" if options.dimensions else "chosen by an inner cross-validation"
+        yield (
+            f"The {inputs}standardized features were reduced to {counted(r, 'dimension')} by "
+            f"{REDUCTIONS.get(options.save, options.save)}; that number was {chosen}. Classes were "
+            "weighted alike, and the quadratic rule's log odds were calibrated in inner folds."
+        )
     elif options.save == "blend":
         yield f"The classifier averages {BLEND}, weighted by their fit in an inner cross-validation."
     else:
@@ -360,7 +373,7 @@ def paragraph(findings: Findings) -> str:
     sentences = [
         f"We predicted {findings.options.label} ({len(findings.held_out.present)} classes, "
         f"{counted(len(cohort.labels), 'observation')}) from {counted(len(cohort.features), 'feature')} with "
-        f"the {CLASSIFIERS[findings.model.kind]} of ldrlab {__version__}.",
+        f"the {CLASSIFIERS.get(findings.model.kind, AFTER_REDUCTION)} of ldrlab {__version__}.",
         *_preparation(findings),
         *_probability_and_call(findings),
     ]

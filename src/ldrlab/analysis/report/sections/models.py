@@ -5,7 +5,6 @@ from itertools import groupby
 from matplotlib.ticker import MaxNLocator
 
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings
-from ldrlab.analysis.models import contenders
 from ldrlab.analysis.models.equation import INTERCEPT, NORMALISING, Term
 from ldrlab.analysis.report.sections import SAVED_COLOUR, Section, is_comparison
 from ldrlab.reporting.figures import BAYES_LINE, WIDE, Sheet, shortened
@@ -92,10 +91,6 @@ def has_rivals(findings: Findings) -> bool:
     )
 
 
-def is_wide(findings: ComparisonFindings) -> bool:
-    return len(findings.final.preparation.sources) > contenders.WIDE
-
-
 def draw_rivals(findings: ComparisonFindings) -> Sheet:
     count, chance = len(findings.standings), findings.held_out.chance
     sheet = Sheet(2, {}, height=0.2 * count + 0.1, gap=0.35, left=1.1, width=WIDE)
@@ -138,7 +133,6 @@ RIVALS_SECTION = Section(
     applies=has_rivals,
     figures={"comparison": draw_rivals},
     is_folded=True,
-    helpers={"is_wide": is_wide},
     template="""
 <p>{{ lines.choice_lines(findings) | join(" ") }}</p>
 {% call figure("comparison", "Each model's balanced error, and its difference from the saved model's") %}
@@ -148,7 +142,7 @@ A dotted line, if shown, marks guessing.
 {% call table(["Model", "Balanced error", "Difference", "AUC", "Verdict"], texts=["Verdict"]) %}
 <tbody>
 {% for standing in findings.standings %}
-<tr><td class="name">{{ standing.contender.title }}</td><td>{{ interval(standing.predictions.error) }}</td>
+<tr><td class="name">{{ standing.contender.title }}{{ ", r = %d" % findings.dimensions[standing.contender] if standing.contender.is_reduction }}</td><td>{{ interval(standing.predictions.error) }}</td>
 <td>{% if not loop.first %}{{ interval(standing.difference) }}{% endif %}</td>
 <td>{{ "%.3f" % standing.predictions.auc.value }}</td><td class="text">{{ standing.verdict }}</td></tr>
 {% endfor %}
@@ -158,8 +152,8 @@ A dotted line, if shown, marks guessing.
 </tbody>
 {% endcall %}
 {% if findings.standings | selectattr("contender.is_reduction") | list %}
-<p class="note">A reduction projects the standardized features{{ " (here their first principal components)" if helpers.is_wide(findings) }}
-on a few directions, whose number it chooses inside each fold, and applies the quadratic rule.</p>
+<p class="note">A reduction projects the standardized features{{ " (here their first principal components)" if findings.is_wide }}
+on a few directions, whose number it chooses inside each fold, and applies the quadratic rule. A rival's r is the median of its folds'.</p>
 {% endif %}
 """,
 )
@@ -198,6 +192,9 @@ it predicts rows that it never saw. Where the parts do equally well, the blend g
 {% endfor %}
 </tbody>
 {% endcall %}
+{% elif findings.model.dimensions %}
+<p>The saved model is <a href="#reduction">a reduction</a> and its quadratic rule. That rule is surer of its training rows than it should be of new
+ones, so inner folds scale its log odds and set its intercepts.</p>
 {% elif fitted.penalty_ is defined %}
 <p>The saved model is the formula. Its ridge penalty is {{ "%.3g" % fitted.penalty_ }} on standardized terms,
 as picked by the log loss of five inner folds.</p>
