@@ -150,13 +150,22 @@ def test_every_built_in_reduction_can_be_saved(method):
     assert result.summary["dimensions"] in (1, 2) and result.summary["balanced_error"] < 0.25
 
 
+def test_a_class_too_small_in_the_folds_alone_gives_every_fit_principal_components():
+    frame = table(72, 11, shift=2, classes=CLASSES)  # 12 rows of c, and 9 or 10 in a fold
+    result, (x, y) = quick(frame, save="sy", dimensions=2), (frame.iloc[:, :-1], frame["kind"])
+    assert "the first 6 principal components of 11 columns" in repr(result)
+    same = LinearReduction("sy", 2, priors=EQUAL, principal_components=6, standardize=True)
+    assert same_span(result.loadings[["z1", "z2"]].to_numpy(), same.fit(x, y).components_.T)
+    assert "reduces 8 columns" in repr(quick(frame.iloc[:, 3:], save="sy"))
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         ({"dimensions": 2}, "--dimensions is for a saved reduction"),
         ({"save": "sir", "dimensions": 3}, "above the limit of 2 for sir"),
         ({"save": "sy_shrunk", "dimensions": 6}, "as few as 5 rows of a class"),
-        ({"save": "sy"}, "class 'c' has too few rows: 6, and sy, unlike sy_shrunk"),
+        ({"save": "sy"}, "'c' has too few rows: 5, and sy, unlike sy_shrunk, with 5 principal"),
     ],
 )
 def test_what_a_reduction_cannot_do_is_refused_before_any_fit(flags, message):

@@ -32,6 +32,7 @@ from ldrlab.analysis.models.reduction import largest_dimension
 from ldrlab.analysis.models.training_set import PreparationSettings, unimputed_preparation
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.linalg import Array
+from ldrlab.reduction.methods import load_method
 from ldrlab.tables.columns import Column
 from ldrlab.utils.errors import InputError, counted, prefixed
 
@@ -92,6 +93,28 @@ def _procedure(data: Dataset, saved: Contender) -> Procedure:
     return Procedure((saved,), recipe, call, level, data.positive)
 
 
+def _training_sizes(experiment: Experiment) -> tuple[list[Array], int]:
+    """Return the rows of each class in the final fit and in every fold, and the columns."""
+    cohort, panel = experiment.cohort, experiment.procedure.recipe.panel
+    in_folds = (np.bincount(cohort.labels[rows]) for _, rows, _ in experiment.splits())
+    # A panel's categories may add columns. If that matters, the fit says so.
+    p = panel + len(cohort.covariates) if panel else cohort.values.shape[1]
+    return [cohort.counts, *in_folds], p
+
+
+def _with_components_if_needed(experiment: Experiment) -> Experiment:
+    """Give a saved reduction principal components, if any fit has too few rows for its columns.
+
+    All fits then get them, or else the folds would score another model than the one that is saved.
+    """
+    (saved,) = experiment.procedure.contenders
+    if not saved.is_reduction:
+        return experiment
+    method, (every, p) = load_method(saved.entry), _training_sizes(experiment)
+    saved = replace(saved, needs_components=not all(method.can_run(x, p) for x in every))
+    return replace(experiment, procedure=replace(experiment.procedure, contenders=(saved,)))
+
+
 def _experiment(procedure: Procedure, cohort: Cohort, data: Dataset) -> Experiment:
     """Deal the folds that `compare` would deal if this cohort were the whole table."""
     repeats = data.options.repeats or default_repeats(*cohort.values.shape)
@@ -101,7 +124,7 @@ def _experiment(procedure: Procedure, cohort: Cohort, data: Dataset) -> Experime
         procedure = replace(procedure, assumes_training_shares=data.population is None)
     experiment = Experiment(procedure, cohort, folds)
     experiment.check_trainable()
-    return experiment
+    return _with_components_if_needed(experiment)
 
 
 def _varied(variant: Variant, procedure: Procedure, data: Dataset) -> Experiment | None:
@@ -136,14 +159,13 @@ def _covariates_alone(saved_alone: Experiment) -> Experiment | None:
 def _check_reduction(experiment: Experiment) -> None:
     """Refuse a saved reduction for which some fold has too few rows, or which lacks that r."""
     (saved,), cohort = experiment.procedure.contenders, experiment.cohort
-    recipe = experiment.procedure.recipe
     if not saved.is_reduction:
         return
-    # A panel's categories may add columns. If that matters, the fit says so.
-    p = recipe.panel + len(cohort.covariates) if recipe.panel else cohort.values.shape[1]
-    every = [cohort.counts, *(np.bincount(cohort.labels[x]) for _, x, _ in experiment.splits())]
+    every, p = _training_sizes(experiment)
     with prefixed(f"--save {saved.name}, in a training fold"), fitting(saved, cohort.classes):
-        largest = min(largest_dimension(saved.entry, counts, p) for counts in every)
+        largest = min(
+            largest_dimension(saved.entry, counts, p, saved.needs_components) for counts in every
+        )
     if (saved.dimensions or 0) > largest:
         raise InputError(
             f"--dimensions {saved.dimensions} is above the limit of {largest} for {saved.name}, "
@@ -176,6 +198,7 @@ def make_plan(as_read: Dataset, columns: Mapping[str, Column], contenders: list[
         hints = [suspicion.text(math.nan) or "" for x in slips for suspicion in x.suspicions]
         raise InputError(". ".join([str(error), *hints])) from None
     _check_reduction(saved_alone)
+    contenders = [*saved_alone.procedure.contenders, *contenders[1:]]
     built_in = tuple(contender for contender in contenders if not contender.is_users)
     of_all = replace(saved_alone.procedure, contenders=built_in, describes_fits=True)
     balanced = replace(saved_alone, procedure=replace(saved_alone.procedure, call=BALANCED))

@@ -152,6 +152,7 @@ class Contender:
     # A user's file is read once, so that an edit cannot reach some folds and not others.
     source: bytes | None = field(default=None, repr=False)
     dimensions: int | None = None  # of a reduction, if its folds are not to choose them
+    needs_components: bool = False  # a reduction for whose columns some fold has too few rows
 
     @property
     def is_reduction(self) -> bool:
@@ -203,7 +204,9 @@ class Contender:
     def fit(self, training: TrainingSet, priors: Array, cuts: Array) -> Fitted:
         """Fit a model whose probabilities assume the priors, or whose margins follow the cuts."""
         if self.is_reduction:
-            reduction = FittedReduction(self.entry, training, priors, self.dimensions)
+            reduction = FittedReduction(
+                self.entry, training, priors, self.dimensions, self.needs_components
+            )
             return Fitted(reduction, np.asarray, len(priors), np.zeros(len(priors)))
         classifier, is_on_axes = self._unfitted(training, priors, cuts)
 
