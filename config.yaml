@@ -21,8 +21,9 @@ sample_sizes: [25, 50]
 # Also built in: lda, lad, pca, chernoff, dr, sy_whitened, sy_shrunk, sy_haff, sy_haff_hldr,
 # sy_ledoit_wolf, sy_glasso. Name a method of your own by its file, as in methods/mine.py.
 # {name: sy_shrunk, shrinkage: [0.1, 0.5], label: Shrunk SY} runs both values, and with
-# `shrinkage: {tune: [0.1, 0.5]}` each training sample picks one. The full dimension always runs.
-# With more features than rows, write {name: sy, principal_components: 10}. [] runs no reduction.
+# `shrinkage: {tune: [0.1, 0.5]}` each training sample picks one. The full dimension runs too.
+# With more features than rows, write {name: sy, principal_components: 10}.
+# [] runs the baselines alone.
 methods: [sy, be, sir, save]
 
 # The dimensions r to reduce to. One above a method's limit is skipped.
@@ -35,8 +36,9 @@ choose_r: []
 # Optional: find the sample size at which each method reaches this error.
 # target_error: 0.2
 
-# The rules that follow each reduction. Also: linear, shrunk_quadratic, shrunk_linear.
-classifiers: [quadratic]
+# The rules that follow each reduction, and that also run in full dimension. The default is
+# quadratic. Also: linear, shrunk_quadratic, shrunk_linear.
+# classifiers: [quadratic, linear]
 
 # Classifiers that run in full dimension on the same samples: mixture, blend, formula, logistic,
 # lasso, pls, svm, forest, dlda, hdrda, centroids, sparse_lda, or a file of your own. They take

@@ -11,9 +11,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from ldrlab import training_sample
+from ldrlab.study.settings.loading import load_study
 from ldrlab.study.simulation.baseline import selected_features
 from ldrlab.utils.errors import InputError
-from tests.study.helpers import PAIR, Study, planned
+from tests.study.helpers import PAIR, ROOT, Study, planned
 
 MINE = """
 from sklearn.svm import SVC
@@ -32,7 +33,7 @@ def alone(tmp_path_factory):
         {"name": "svm", "C": [0.001, 1], "replicates": 7},
         {"name": "mine.py", "penalty": {"tune": [0.1, 1, 100]}, "replicates": 4},
     ]
-    settings = {"methods": [], "classifiers": [], "baselines": baselines, "sample_sizes": [10]}
+    settings = {"methods": [], "baselines": baselines, "sample_sizes": [10]}
     study = Study.create(tmp_path_factory.mktemp("alone"), **settings)
     study.write("data/populations/pair.yaml", PAIR | {"distribution": {"t": 5}})
     study.write("mine.py", MINE)
@@ -51,6 +52,20 @@ def test_baselines_may_be_all_that_a_study_has(alone):
     names = [row["Method"] for row in alone.table("error_table")]
     assert names[:2] == ["Diagonal <LDA>", "svm (C=0.001)"]
     assert "Diagonal &lt;LDA&gt;" in (alone / "results/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"baselines": ["dlda"]}, {"dlda"}),
+        ({"baselines": ["dlda"], "classifiers": []}, {"dlda"}),
+        ({"baselines": ["dlda"], "classifiers": ["quadratic"]}, {"dlda", "quadratic"}),
+        ({}, {"quadratic"}),
+    ],
+)
+def test_with_no_reduction_a_rule_joins_the_baselines_only_if_listed(settings, expected):
+    study = load_study([ROOT / "config.yaml"], {"methods": [], "offline": True} | settings)
+    assert {cell.classifier for cell in study.cells} == expected
 
 
 def test_each_sample_tunes_as_scikit_learns_search_does(alone, monkeypatch):

@@ -304,8 +304,9 @@ def read_config(
     standardize = fields["standardize"].flag()
     loaded = {setting.name: _method(setting) for setting in methods}
     tuned = tuple(name for name, method in loaded.items() if isinstance(method, TunedMethod))
-    has_baselines_alone = baselines and not methods and classifiers.value == []
-    rules = [] if has_baselines_alone else classifiers.items()
+    # Without a reduction to follow, a rule runs beside the baselines only if it is listed.
+    lists_rules = classifiers.value != [] and any("classifiers" in x.value for x in layers)
+    rules = classifiers.items() if methods or lists_rules or not baselines else []
     classifier_names = classifiers.distinct([*map(_classifier, rules)])
     study = Study(
         seed=fields["seed"].integer(0, 2**53 - 1),
