@@ -120,10 +120,14 @@ def headline_rows(epmc: list[Row], choice_of_r: list[Row], study: Study) -> list
     return [row for row in epmc + chosen if study.is_headline(row["method"], row["r"])]
 
 
+def _cell(row: Row) -> tuple[str, ...]:
+    return tuple(row[key] for key in CELL)
+
+
 def _gaps(paired: list[Row]) -> dict[tuple[tuple[str, ...], ...], Difference]:
     gaps: dict[tuple[tuple[str, ...], ...], Difference] = {}
     for row in paired:
-        cell = tuple(row[key] for key in CELL)
+        cell = _cell(row)
         other = (*cell[:2], *(row[f"other_{key}"] for key in CELL[2:]))
         gaps[cell, other] = Difference(float(row["difference"]), float(row["se"]))
         gaps[other, cell] = Difference(-float(row["difference"]), float(row["se"]))
@@ -135,23 +139,21 @@ def tied_rows(winners: list[Row], headline: list[Row], paired: list[Row]) -> lis
     gaps, by_setting, tied = _gaps(paired), grouped(headline, "population", "n"), []
     for winner in winners:
         for row in by_setting[winner["population"], winner["n"]]:
-            gap = gaps.get(tuple(tuple(side[key] for key in CELL) for side in (row, winner)))
+            gap = gaps.get((_cell(row), _cell(winner)))
             tied += [row] if gap and not gap.is_clear else []
     return tied
 
 
 def headline_standings(headline: list[Row], paired: list[Row]) -> list[Row]:
-    """Return rows like the rows of best.csv, for the methods whose r was chosen."""
+    """Return the best method at its chosen r, and all unreduced rules, like rows of best.csv."""
     gaps = _gaps(paired)
     standings = []
     for rows in grouped(headline, "population", "n").values():
         rows = sorted(rows, key=lambda row: round(float(row["epmc"]) / ROUNDING))
         best = next((row for row in rows if row["method"] != FULL), rows[0])
-        for row in rows:
-            cell, leader = (tuple(side[key] for key in CELL) for side in (row, best))
-            gap = Difference(0, 0) if row is best else gaps[cell, leader]
-            standing = "baseline" if row["method"] == FULL else "best" if row is best else "tied"
-            if standing != "tied" or not gap.is_clear:
-                behind = {"difference": str(gap.mean), "se": str(gap.se)}
-                standings.append(row | behind | {"standing": standing})
+        for row in (row for row in rows if row is best or row["method"] == FULL):
+            gap = Difference(0, 0) if row is best else gaps[_cell(row), _cell(best)]
+            behind = {"difference": str(gap.mean), "se": str(gap.se)}
+            standing = "baseline" if row["method"] == FULL else "best"
+            standings.append(row | behind | {"standing": standing})
     return standings
