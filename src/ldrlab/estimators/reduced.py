@@ -29,10 +29,10 @@ COMPONENTS = "principal_components"
 # One training sample, and what a method makes of it.
 
 
-def principal_components_for(method: Method, counts: Array, p: int) -> int:
+def principal_components_for(method: Method, counts: Array, p: int, always: bool = False) -> int:
     """Return how many principal components a method gets of a table, or 0 for its features."""
     is_too_wide = p > WIDE or (p > counts.sum() and not method.can_run(counts, p))
-    return component_count(counts) if is_too_wide else 0
+    return min(component_count(counts), p) if always or is_too_wide else 0
 
 
 def check_can_run(

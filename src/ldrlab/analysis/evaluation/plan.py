@@ -32,6 +32,7 @@ from ldrlab.analysis.models.reduction import largest_dimension
 from ldrlab.analysis.models.training_set import PreparationSettings, unimputed_preparation
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.linalg import Array
+from ldrlab.estimators.reduced import principal_components_for
 from ldrlab.reduction.methods import load_method
 from ldrlab.tables.columns import Column
 from ldrlab.utils.errors import InputError, counted, prefixed
@@ -161,10 +162,12 @@ def _check_reduction(experiment: Experiment) -> None:
     (saved,), cohort = experiment.procedure.contenders, experiment.cohort
     if not saved.is_reduction:
         return
-    every, p = _training_sizes(experiment)
+    method, (every, p) = load_method(saved.entry), _training_sizes(experiment)
+    components = [principal_components_for(method, x, p, saved.needs_components) for x in every]
     with prefixed(f"--save {saved.name}, in a training fold"), fitting(saved, cohort.classes):
         largest = min(
-            largest_dimension(saved.entry, counts, p, saved.needs_components) for counts in every
+            largest_dimension(method, counts, p, count)
+            for counts, count in zip(every, components, strict=True)
         )
     if (saved.dimensions or 0) > largest:
         raise InputError(

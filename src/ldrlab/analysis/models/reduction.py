@@ -18,7 +18,7 @@ from ldrlab.estimators.blend_candidates import NONE
 from ldrlab.estimators.reduced import MethodSample, check_can_run, principal_components_for
 from ldrlab.estimators.weights import PROBABILITY_FLOOR, calibrating_offsets
 from ldrlab.reduction.classifiers import quadratic, shrunk_quadratic
-from ldrlab.reduction.components import WIDE, component_count
+from ldrlab.reduction.components import WIDE
 from ldrlab.reduction.criteria import cv
 from ldrlab.reduction.methods import Method, load_method
 from ldrlab.reduction.tuning import held_out_scores, scores_at_each_r
@@ -77,16 +77,9 @@ def _calibration(logs: Array, labels: Array, counts: Array) -> tuple[float, Arra
     return temperature, calibrating_offsets(temperature * logs, labels, counts)
 
 
-def _components(method: Method, counts: Array, p: int, needs_components: bool) -> int:
-    if needs_components:
-        return min(component_count(counts), p)
-    return principal_components_for(method, counts, p)
-
-
-def largest_dimension(name: str, counts: Array, p: int, needs_components: bool) -> int:
+def largest_dimension(method: Method, counts: Array, p: int, components: int) -> int:
     """Return the greatest r for such training rows, or refuse them if the method cannot run."""
-    method, classes = load_method(name), [str(i) for i in range(len(counts))]
-    components = _components(method, counts, p, needs_components)
+    classes = [str(i) for i in range(len(counts))]
     check_can_run(method, counts, classes, p, components)
     check_class_sizes(counts, classes, 3, "a reduction's inner cross-validation")
     return min(method.largest_r(len(counts), components or p), int(quadratic.largest_r(counts)))
@@ -115,11 +108,11 @@ class FittedReduction(Probabilities):
         labels, counts, p = training.labels, np.bincount(training.labels), training.values.shape[1]
         self._training, self.classes_ = training, np.arange(len(counts))
         method, equal = load_method(name, standardize=True), np.full(len(counts), 1 / len(counts))
-        self._largest = largest_dimension(name, counts, p, needs_components)
-        self._has_components = bool(count := _components(method, counts, p, needs_components))
+        count = principal_components_for(method, counts, p, always=needs_components)
+        largest, self._has_components = largest_dimension(method, counts, p, count), bool(count)
         inputs = training.components if count else training.distinct_columns
         self._sample = MethodSample(method, training.values, labels, equal, inputs, count or p)
-        self._largest = min(self._largest, method.largest_r(len(counts), self._sample.p))
+        self._largest = min(largest, method.largest_r(len(counts), self._sample.p))
         self.r, temperature, shifts = self._tuned(r and min(r, self._largest))
         self._directions, _ = self._sample.reduce(self.r)
         loadings, origin = _projection(self._sample, self._directions, training.values)
