@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from ldrlab.reduction.methods import Method, Value
-from ldrlab.reduction.tuning import Parameters, load_setting
+from ldrlab.reduction.tuning import Parameters, combinations, load_setting
 from ldrlab.study.simulation.sizes import Size
 from ldrlab.utils.code_digest import code_digest
 from ldrlab.utils.plugins import Folder
@@ -79,6 +79,11 @@ class Plugin:
     def of(cls, folder: Folder, entry: str) -> Self:
         file = folder.file(entry)
         return cls(file.stem, entry, code_digest(file))
+
+    @property
+    def combinations(self) -> list[dict[str, Value]]:
+        """Return those of its tuned values. If nothing is tuned there is one, which is empty."""
+        return combinations(dict(self.parameters))
 
     def load(self) -> Method:
         return load_setting(self.entry, dict(self.parameters))

@@ -4,7 +4,7 @@ import math
 
 from ldrlab.core.moments import is_wide
 from ldrlab.reduction.methods import METHODS
-from ldrlab.reduction.tuning import FOLDS, combinations
+from ldrlab.reduction.tuning import FOLDS
 from ldrlab.study.keys import FULL
 from ldrlab.study.simulation.sizes import as_size, block_size, class_sizes
 from ldrlab.study.study import PopulationFacts, Study
@@ -42,9 +42,7 @@ def simulation_seconds(
     if method.partition("+")[0] not in QUICK:
         operations *= 30
     if method in study.tuned and (plugin := study.method(method)):
-        operations = (
-            (operations + rows * p * side) * 10 * len(combinations(dict(plugin.parameters)))
-        )
+        operations = (operations + rows * p * side) * 10 * len(plugin.combinations)
     if criteria:
         fits = {"permutation": 300, "cv": 100}.get(criteria, p)
         operations = (operations + rows * p * side) * fits * len(study.classifiers)
@@ -57,7 +55,7 @@ def simulation_seconds(
         if facts.evaluation != "normal":
             operations += rows * p * (side + 50)
     if classifier in study.baseline_names:
-        candidates = len(combinations(dict(study.classifier(classifier).parameters)))
+        candidates = len(study.classifier(classifier).combinations)
         fits = 1 + FOLDS * candidates if candidates > 1 else 1
         operations += fits * (5 * 10**8 + 10**4 * rows * p)
     return study.replicates * operations / OPERATIONS_PER_SECOND

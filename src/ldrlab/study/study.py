@@ -9,10 +9,9 @@ from typing import Self
 
 from ldrlab.reduction.criteria import sharing_fits
 from ldrlab.reduction.methods import METHODS
-from ldrlab.reduction.tuning import combinations
 from ldrlab.study.keys import FULL, QUADRATIC, CellKey, ChoiceKey, Key, Plugin
 from ldrlab.study.paths import PAPER_METHODS, ResultPaths
-from ldrlab.study.populations import NORMAL_THEORY, RowSettings
+from ldrlab.study.populations import RowSettings, assumption, is_parametric
 from ldrlab.study.simulation.sizes import Size
 from ldrlab.utils import limits
 
@@ -125,11 +124,11 @@ class PopulationFacts:
 
     @property
     def assumes(self) -> str | None:
-        return None if self.evaluation == "normal" else NORMAL_THEORY
+        return assumption(self.evaluation)
 
     @property
     def has_parameters(self) -> bool:
-        return self.evaluation not in ("rows", "sampler")
+        return is_parametric(self.evaluation)
 
     @property
     def has_data(self) -> bool:
@@ -216,7 +215,7 @@ class Study:
 
     @cached_property
     def tuned_baselines(self) -> tuple[str, ...]:
-        return tuple(b.name for b in self.baselines if len(combinations(dict(b.parameters))) > 1)
+        return tuple(b.name for b in self.baselines if len(b.combinations) > 1)
 
     @property
     def may_select(self) -> bool:

@@ -20,6 +20,7 @@ from sklearn.base import clone, is_classifier
 
 from ldrlab.core.linalg import Array
 from ldrlab.reduction.methods import check_type
+from ldrlab.reduction.tuning import Parameters, combinations
 from ldrlab.utils.errors import InputError, suggestion
 from ldrlab.utils.plugins import BASELINES, blaming
 
@@ -67,6 +68,11 @@ def classifier_in(module: ModuleType, name: str = "classifier", /, **parameters:
 
 def load_baseline(entry: str, /, **parameters: Any) -> Any:
     return classifier_in(BASELINES.load(entry), "classifier", **parameters)
+
+
+def load_candidates(entry: str, parameters: Parameters) -> list[Any]:
+    """Return a classifier for each combination of the tuned values, or one if none is tuned."""
+    return [load_baseline(entry, **{**parameters, **picked}) for picked in combinations(parameters)]
 
 
 def configured(estimator: Any, priors: Array, counts: Array, seed: int) -> Any:

@@ -92,10 +92,19 @@ class Sampler:
 
 KINDS = Folder("study/populations", "kind of population")
 TOO_WIDE = "a class has no more rows than features"
-NORMAL_THEORY = "normal classes"  # the mark on a figure that assumes them of other classes
 TOO_MANY_FEATURES = (
     f"they need p × p matrices, and there are over {limits.MATRIX_FEATURES} features"
 )
+
+
+def is_parametric(kind: str) -> bool:
+    """Say whether such a population's rows are drawn from its true means and covariances."""
+    return kind not in ("rows", "sampler")
+
+
+def assumption(kind: str) -> str | None:
+    """Return the mark for a figure of normal theory, if such classes are not normal."""
+    return None if kind == "normal" else "normal classes"
 
 
 class Draws(NamedTuple):
@@ -182,13 +191,11 @@ class Population:
 
     @property
     def has_parameters(self) -> bool:
-        """Say whether its rows are drawn from the means and covariances of `truth`."""
-        return self.kind not in ("rows", "sampler")
+        return is_parametric(self.kind)
 
     @property
     def assumes(self) -> str | None:
-        """Return the mark for a figure of normal theory, if the classes are not normal."""
-        return None if self.kind == "normal" else NORMAL_THEORY
+        return assumption(self.kind)
 
     @cached_property
     def forms(self) -> list[Form]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.reduction.tuning import combinations
 from ldrlab.study.keys import CellKey, ChoiceKey, Plugin
 from ldrlab.study.results.error_rates import mean_and_se
 from ldrlab.study.results.table_layout import (
@@ -123,7 +122,7 @@ TUNING_CAPTION = "The share of training samples in which cross-validation picks 
 
 def _shares(method: Plugin, picks: Array) -> Iterator[tuple[str, str, float, float]]:
     """Yield each parameter and value, whatever was picked for the other parameters."""
-    candidates = combinations(dict(method.parameters))
+    candidates = method.combinations
     for name in candidates[0]:
         spelt = np.array([json.dumps(candidate[name]).strip('"') for candidate in candidates])
         for value in dict.fromkeys(spelt.tolist()):

@@ -17,7 +17,7 @@ from ldrlab.layout import BUNDLE
 from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.criteria import CRITERIA, suits, who_may_use
 from ldrlab.reduction.methods import METHODS, Method, Value, parameter_names
-from ldrlab.reduction.tuning import Parameters, TunedMethod, combinations, load_setting
+from ldrlab.reduction.tuning import Parameters, TunedMethod, load_setting
 from ldrlab.study.keys import FULL, QUADRATIC, Plugin, setting_name
 from ldrlab.study.paths import PAPER_METHODS, population_file
 from ldrlab.study.populations._covariances import read_covariance, read_vector
@@ -120,11 +120,10 @@ def _method(setting: Setting) -> Method:
 
 def _check_baseline(setting: Setting) -> None:
     if setting.parameters or setting.entry not in BASELINES.built_in:
-        from ldrlab.estimators.baselines import load_baseline  # scikit-learn is slow to import
+        from ldrlab.estimators.baselines import load_candidates  # scikit-learn is slow to import
 
         with setting.node.blamed(f"baseline {setting.entry}"):
-            for picked in combinations(setting.parameters):
-                load_baseline(setting.entry, **{**setting.parameters, **picked})
+            load_candidates(setting.entry, setting.parameters)
 
 
 LISTS = ("populations", "sample_sizes", "methods", "dimensions")

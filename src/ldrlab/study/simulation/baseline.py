@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 
 from ldrlab.core.linalg import Array
 from ldrlab.core.rule import Rule
-from ldrlab.estimators.baselines import configured, load_baseline
-from ldrlab.reduction.tuning import FOLDS, combinations
+from ldrlab.estimators.baselines import configured, load_candidates
+from ldrlab.reduction.tuning import FOLDS
 from ldrlab.study.keys import CellKey, Plugin
 from ldrlab.study.populations import load_population
 from ldrlab.study.simulation import stages
@@ -53,11 +53,8 @@ def _stacked(rules: dict[int, tuple[Rule, Array]], count: int) -> tuple[Rule, Ar
 
 class Baseline:
     def __init__(self, simulation: Simulation, plugin: Plugin) -> None:
-        self.simulation, self.plugin, parameters = simulation, plugin, dict(plugin.parameters)
-        self.candidates = [
-            load_baseline(plugin.entry, **parameters | picked)
-            for picked in combinations(parameters)
-        ]
+        self.simulation, self.plugin = simulation, plugin
+        self.candidates = load_candidates(plugin.entry, dict(plugin.parameters))
         self.batch_rules = getattr(BASELINES.load(plugin.entry), "rules_for_normal_classes", None)
         self.failures = simulation.new_failures()
 
