@@ -10,10 +10,11 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from ldrlab.analysis.report.calculator import calculator_page, without_flags
-from tests.analysis.helpers import quick
+from ldrlab.analysis.report.calculator import calculator_page
+from tests.analysis.helpers import quick, table, validated
 from tests.analysis.test_formula import DESIGNS, clinical
 
 pytestmark = [
@@ -46,6 +47,8 @@ Promise.all(cases.map(([page, entries]) => new Promise((resolve) => {
         .map((x) => +x.dataset.probability),
       parts: [...inside.querySelectorAll("#parts td:last-child")]
         .map((x) => +x.textContent.replace("\\u2212", "-")),
+      heading: inside.getElementById("outcome").textContent,
+      visible: inside.getElementById("form").innerText,
       images: inside.images.length,
       overflows: inside.documentElement.scrollWidth > inside.documentElement.clientWidth,
     };
@@ -66,8 +69,8 @@ SLIPS = {
     "settled": {"click": "10.25"},
     "negative": FIRST | {"x3": "-2"},
     "absurd": FIRST | {"x3": "10250"},
-    "small unit": FIRST | {"x0": "0.002"},
-    "tenfold": FIRST | {"x3": "100"},
+    "no marker": FIRST | {"x0": None},
+    "nothing": dict.fromkeys(FIRST),
     "dilute": {
         k: f"{float(x) / 100:f}" if k not in ("soil", "sex") else x for k, x in FIRST.items()
     },
@@ -140,14 +143,13 @@ def test_it_asks_what_is_meant_and_gives_an_impossible_value_no_probability(answ
         == slips["point"]["probabilities"]
         != []
     )
-    assert "Check x0 before you trust this" in slips["small unit"]["text"]
 
 
 def test_a_normalised_model_judges_the_normalised_values(answers):
     (first, *_), slips = answers["panel"]
     assert slips["dilute"]["problems"] == first["problems"] == []
     assert slips["dilute"]["probabilities"] == pytest.approx(first["probabilities"], abs=1e-3)
-    assert "x3" in slips["tenfold"]["text"] and not slips["zeros"]["probabilities"]
+    assert not slips["zeros"]["probabilities"]
 
 
 @pytest.mark.parametrize(("name", "assumed"), [("threshold", 0.3), ("gaps", 2 / 3)])
@@ -156,6 +158,7 @@ def test_another_prevalence_moves_the_odds_is_named_and_keeps_the_call(answers, 
     odds = [x["probabilities"][0] / (1 - x["probabilities"][0]) for x in (first, rare)]
     assert odds[1] / odds[0] == pytest.approx((0.01 / 0.99) / (assumed / (1 - assumed)))
     assert rare["call"] == first["call"] == "a" and "at a prevalence of 0.01" in rare["text"]
+    assert "assume a prevalence" in first["visible"] and "assume a" not in rare["visible"]
 
 
 def test_the_page_has_its_equation_and_date_and_no_advice_about_flags(results):
@@ -164,4 +167,49 @@ def test_the_page_has_its_equation_and_date_and_no_advice_about_flags(results):
         x in page for x in ("For research only", "z(a) = ", str(date.today().year), "Typically")
     )
     assert "Missing values go with the class" in page and "--gap" not in page and "http" not in page
-    assert without_flags("It is 0.3; --exclude q leaves it out. Ask.") == "It is 0.3. Ask."
+    assert "the error then" not in page and "In the study&#39;s unit" in page
+    updated = validated(results["gaps"].model, clinical([*"aab"], 2), update=True)
+    assert "Missing values go with the class" in calculator_page(updated._findings)
+
+
+def test_of_three_classes_the_parts_are_against_a_class_that_is_named(results, answers):
+    rows, logs = answers["three classes"][0], results["three classes"].model.predict_log_proba(NEW)
+    places = [[*map("abc".index, row["heading"].split(" against "))] for row in rows]
+    assert all("abc"[i] == row["call"] and i != j for (i, j), row in zip(places, rows, strict=True))
+    average = results["three classes"].model.predict_log_proba(NEW[:1].map(lambda _: None))[0]
+    for (i, j), row, of_row in zip(places, rows, logs, strict=True):
+        moved = of_row[i] - of_row[j] - (average[i] - average[j])
+        assert sum(row["parts"]) == pytest.approx(moved, abs=0.04)
+
+
+def skewed_marker(seed):
+    """The marker decides, and the other two columns are noise."""
+    frame = table(200, 3, shift=0, classes=[*"aab"], seed=seed)
+    return frame.assign(x0=np.exp(1.5 * (frame["x0"] - 10) + 3 * (frame["kind"] == "b")).round(4))
+
+
+def test_a_slip_beyond_the_central_range_is_queried_and_noise_is_seldom_queried(tmp_path):
+    result, new = quick(skewed_marker(0)), skewed_marker(1).drop(columns="kind")[:60]
+    panel = quick(skewed_marker(0), normalize="snv", panel=1)
+    versions = [new, new.assign(x0=new["x0"] * 1000), new.assign(x0=new["x0"] / 1000)]
+    typed = pd.concat(versions).map("{:f}".format).to_dict("records")
+    (term,) = panel._findings.panel
+    cases = [
+        [calculator_page(result._findings), [*typed, typed[0] | {"x0": None}]],
+        [calculator_page(panel._findings), [typed[0] | {term: None}]],
+    ]
+    (*rows, without_marker), (without_terms,) = in_a_browser(cases, tmp_path)
+    right, slipped = rows[:60], rows[60:]
+    flipped = [x for x, y in zip(slipped, right * 2, strict=True) if x.get("call") != y["call"]]
+    low, high = skewed_marker(0)["x0"].quantile([0.05, 0.95])
+    values = pd.concat(versions[1:])["x0"]
+    silent = [
+        y
+        for x, y in zip(slipped, values, strict=True)
+        if x in flipped and "Check x0" not in x["text"]
+    ]
+    assert len(flipped) > 50 and len(silent) < 10 and all(low < x < high for x in silent)
+    assert sum("Check" in x["text"] for x in right) <= 6
+    assert not any("x1" in x["text"] or "x2" in x["text"] for x in slipped if x in flipped)
+    assert "x0 is missing, and the answer rests on it" in without_marker["text"]
+    assert "call" not in without_terms and "at least one value" in without_terms["text"]

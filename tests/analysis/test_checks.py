@@ -43,18 +43,54 @@ def test_subjects_are_used_and_said_before_the_figure():
 @pytest.mark.parametrize(
     ("columns", "advice"),
     [
-        ({"q": [f"who{s}" for s in SUBJECT]}, "give --group q"),
         ({"q": SUBJECT * 37 % 101}, "give --group q"),
         ({"q": VISIT}, "round of the counter 'q'"),
         ({}, "next to each other"),
     ],
-    ids=["names", "numbers", "counter", "order"],
+    ids=["numbers", "counter", "order"],
 )
 def test_rows_that_are_merely_alike_get_advice_and_the_headline_stays(columns, advice):
     result = quick(repeats().assign(**columns), save="blend")
     text = warning(result, "repeated_rows")["text"]
     assert result.summary["groups"] == 120 and result.summary["balanced_error"] < 0.25
     assert figures(text)[0] > 0.35 and advice in text
+
+
+def visits(rows_each, is_alike, is_pure):
+    """Thirty subjects, under a heading that says nothing in English."""
+    rng, subject = np.random.default_rng(0), np.repeat(range(30), rows_each)
+    values = rng.normal(rng.normal(size=(30, 6))[subject] * is_alike, 0.3 if is_alike else 1)
+    is_late = subject % 3 == 0 if is_pure else rng.random(len(subject)) < 0.35
+    frame = pd.DataFrame(values).add_prefix("x").assign(kind=np.where(is_late, "late", "early"))
+    return frame.assign(受试者=[f"{chr(65 + s % 26)}{chr(75 + s // 26)}" for s in subject])
+
+
+@pytest.mark.parametrize("rows_each", [3, 6])
+@pytest.mark.parametrize(("is_alike", "sign"), [(False, "nearly one class"), (True, "are alike")])
+def test_a_column_that_may_name_people_stops_the_run_until_a_flag_settles_it(
+    rows_each, is_alike, sign
+):
+    frame = visits(rows_each, is_alike, is_pure=not is_alike)
+    with pytest.raises(ValueError, match=f"{sign}.*--group.*--categories.*--exclude"):
+        plan(frame)
+    assert plan(frame, group="受试者").data.cohort.groups.max() == 29
+    assert "受试者" not in plan(frame, exclude=("受试者",)).data.cohort.names
+    if rows_each == 6:
+        assert "受试者" in plan(frame, categories=("受试者",)).data.cohort.names
+        with pytest.raises(ValueError, match="may name subjects"):
+            plan(frame, independent=True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_diagnosis_that_shifts_the_odds_and_the_measurements_is_not_asked_about(seed):
+    rng = np.random.default_rng(seed)
+    diagnosis = rng.choice(20, 400, p=rng.dirichlet([3] * 20))
+    frame = pd.DataFrame(rng.normal(rng.normal(0, 0.8, (20, 6))[diagnosis])).add_prefix("x")
+    is_late = rng.random(400) < np.linspace(0.03, 0.9, 20)[diagnosis]
+    frame = frame.assign(
+        q=[f"type {chr(65 + x)}" for x in diagnosis], kind=np.where(is_late, "b", "a")
+    )
+    assert "q" in plan(frame).data.cohort.names
 
 
 def test_subjects_that_are_their_classes_are_warned_of():

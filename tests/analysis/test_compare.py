@@ -53,7 +53,7 @@ def test_it_shows_progress_and_ends_with_the_answer_and_the_next_step(first):
     assert "a prevalence of 32%" in prevalence and "case-control" in prevalence
     assert "is clearly better than the saved blend" in rivals and "--save mixture" in advice
     assert typed(str(Path("out dir/model.npz"))) in next_step
-    assert files.startswith("Safe to send: model.npz, report.html") and "held_out.csv" in files
+    assert files.startswith("Send only share.zip") and files.endswith("add --save formula.")
 
 
 def test_assess_and_the_saved_blend_are_the_blend_itself(folder):

@@ -65,8 +65,9 @@ def test_a_threshold_comes_from_rows_and_subjects_that_its_model_never_saw(monke
     for train, training in fits:
         unseen = np.setdiff1d(rows, train)
         assert not np.isin(cohort.groups[unseen], cohort.groups[train]).any()
-        fitted = main.procedure.contenders[0].fit(training, cohort.priors, cohort.priors)
-        scores = fitted.score(training.preparation.of_new_rows(cohort.values[unseen])).values
+        own = training.for_formula
+        fitted = main.procedure.contenders[0].fit(own, cohort.priors, cohort.priors)
+        scores = fitted.score(own.preparation.of_new_rows(cohort.values[unseen])).values
         probabilities[unseen] = np.exp(scores[:, 1])
     is_late = cohort.labels == 1
     expected = cutoff(probabilities[None, is_late], cohort.groups[is_late], 0.8)

@@ -51,7 +51,7 @@ def test_a_row_times_the_loadings_is_its_scores_here_and_in_predict():
     assert (summary["model"], summary["dimensions"]) == ("sy", 2)
     r = pd.read_csv("out/comparison.csv", index_col=0)["r"]
     assert r["sy"] == 2 and r["sir"] in (1, 2) and np.isnan(r["pls"])
-    assert "Keep private, as you do the table: scores.csv" in text_of("out/report.html")
+    assert "figures/loadings.pdf shows" in text_of("out/report.html")
 
 
 @pytest.mark.filterwarnings("ignore:.*principal components")

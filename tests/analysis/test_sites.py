@@ -75,7 +75,7 @@ def test_a_site_that_lacks_a_class_is_said_in_validation_too(result):
     found = validated(result.model, frame, site="hospital")
     first = found.sites.iloc[0]
     assert first["note"] == "has no row of 'late'" and np.isnan(first["auc"])
-    assert first["observed_to_expected"] == 0 and "A class has no rows at 'H0'" in repr(found)
+    assert first["observed_to_expected"] == 0 and "A class has no rows at 1 site" in repr(found)
 
 
 def test_it_works_with_subjects_that_span_sites_and_with_the_other_flags():

@@ -70,7 +70,9 @@ def test_the_mixture_cannot_read_who_was_not_tested_unless_it_is_shown():
 
 
 def normalised(method, training, values):
-    return Normaliser.fit(method, training, np.arange(5)).apply(values, values)
+    return Normaliser.fit(method, training, np.arange(5), np.arange(len(training))).apply(
+        values, values
+    )
 
 
 def test_each_normalisation_is_its_textbook_form_and_leaves_other_columns_alone():

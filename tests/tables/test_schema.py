@@ -9,7 +9,7 @@ import pytest
 
 from ldrlab.analysis.data.dataset import positive_class
 from ldrlab.cli import main
-from tests.analysis.helpers import dataset, model_file, quick, save, table, unequal, validated
+from tests.analysis.helpers import dataset, model_file, quick, read, save, table, unequal, validated
 
 pytestmark = pytest.mark.usefixtures("scratch")
 SUBJECT = np.repeat(range(24), np.tile([3, 5, 7], 8))
@@ -205,7 +205,7 @@ def test_a_files_own_0_and_1_say_which_class_is_the_event():
 
 def test_rare_levels_are_pooled_however_many_levels_there_are():
     levels = [f"K{i % 40}" for i in range(200)] + ["rare"] * 4 + ["rarer"] * 2
-    result = quick(frame := table(206).assign(code=levels))
+    result = quick(frame := table(206).assign(code=levels), categories="code")
     feature = result._findings.model.schema.features[-1]
     assert (
         len(feature.levels) == 41 and feature.levels[-1] == "other" and "rare" not in feature.levels
@@ -228,7 +228,29 @@ def test_a_level_counts_subjects_and_one_level_for_each_is_an_identifier():
         ward=np.array([*"aaaaaabbbbbbbbbbbbbbcccc"])[SUBJECT],
     )
     schema = dataset(frame).schema
-    assert schema.with_role("id") == ["q"] and schema.features[-1].levels == ("a", "b", "other")
+    assert schema.with_role("id") == ["q"] and schema.features[-1].levels == ("a", "b")
+    assert "Took the rarest levels of 'ward' as missing" in read(frame)[1]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("2031-03-{:02} 09:15:00", "{:02}.03.2031", "3/{}/31", "{} März 2031", "March {}, 2031"),
+        *("2031年3月{}日", "{}-Mar", "{:02}MAR2031", "{}:30", "{}:05 PM", "2031-W{:02}"),
+    ],
+)
+def test_a_date_or_a_time_is_never_a_category(form):
+    frame = table().assign(q=[form.format(1 + i % 5) for i in range(60)])
+    assert "'q' holds dates or times" in read(frame)[1]
+    with pytest.raises(ValueError, match="holds dates or times"):
+        read(frame, categories=("q",))
+
+
+@pytest.mark.parametrize(
+    "levels", [["1:10", "1:20", "1:40"], ["May", "June", "July"], ["0-4", "5-9", "10-14"]]
+)
+def test_titres_months_and_bands_are_categories(levels):
+    assert "q" in read(table().assign(q=levels * 20))[0].names
 
 
 def test_codes_with_leading_zeros_are_a_category_and_a_decimal_is_none():

@@ -14,6 +14,15 @@ from ldrlab.analysis.options import FilePath
 from ldrlab.analysis.report import lines, tables
 from ldrlab.analysis.report.page import result_files, result_folder
 from ldrlab.analysis.report.tables import summary
+from ldrlab.utils.errors import InputError
+
+
+def check_holds_no_model(folder: Path) -> None:
+    """Refuse the folder to a run that has no model to put in place of the one there."""
+    if (folder / "model.npz").exists():
+        raise InputError(
+            f"{folder} holds a model, which this run would delete; choose another --out"
+        )
 
 
 class Result:
@@ -37,6 +46,8 @@ class Result:
     def write(self, folder: FilePath) -> None:
         """Write the command's files. They replace an earlier run's, and never a file of yours."""
         with (claim := result_folder(Path(folder), self._COMMAND)).claimed():
+            if not self._findings.new_model:
+                check_holds_no_model(claim.path)
             claim.publish(self._files)
 
     def __repr__(self) -> str:

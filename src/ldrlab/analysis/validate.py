@@ -32,7 +32,7 @@ from ldrlab.analysis.metrics.verdicts import (
 from ldrlab.analysis.models.classifier import Model, PrivateRows, load_model, training_fingerprints
 from ldrlab.analysis.models.saved import NO_GUARDS, SavedModel
 from ldrlab.analysis.options import FilePath, Options, with_keywords_of
-from ldrlab.analysis.results import Validation, warn_of
+from ldrlab.analysis.results import Validation, check_holds_no_model, warn_of
 from ldrlab.core.linalg import Array
 from ldrlab.core.rows import joined
 from ldrlab.tables.features import Feature
@@ -110,7 +110,13 @@ def _read(model: SavedModel, source: Source, options: Options) -> tuple[Dataset,
         return table, checked_rows(features, table.columns, table.delimiter, reading.decimal)
 
     (table, rows), notes = read_as_trained(read, source, options.reading, model.schema)
-    check_columns(table, group=(options.group,), site=(options.site,), subgroups=options.subgroups)
+    check_columns(
+        table,
+        group=(options.group,),
+        site=(options.site,),
+        subgroups=options.subgroups,
+        categories=options.categories,
+    )
     labels, m = _labels(table, model.classes, options.label), len(model.classes)
     rule, subject_notes = _subjects(model, table, options)
     id_column = model.schema.id_column if model.schema.id_column in table.columns else None
@@ -180,6 +186,8 @@ def run_validation(fitted: Model, source: Source, options: Options) -> Validatio
         raise InputError(
             f"--out {out} holds the model, whose files it would replace; choose another"
         )
+    if out and not options.update:
+        check_holds_no_model(out)
     if not (options.label or model.training):
         raise InputError("a model of format 1 does not record its label's column; give --label")
     options = replace(
@@ -214,17 +222,17 @@ def run_validation(fitted: Model, source: Source, options: Options) -> Validatio
     }
     if training:
         guards, wrong = model.guards(rows), held_out.wrong[0, data.rows.file_order]
-        causes = suspects(
-            rows, guards.values, training, as_read.cohort.labels, wrong, cohort.classes
-        )
+        causes = suspects(rows, guards.values, training, as_read.cohort, wrong)
         with_error = {"balanced_error": held_out.error, **measures}
         outcomes.append(second_cohort.shortfall(training, data, with_error, verdicts, causes))
         outcomes.append(second_cohort.unlike_rows(guards))
-        shifts = shift_table(rows, guards.values, training)
+        shifts = shift_table(rows, guards.values, training, as_read.cohort.groups)
     else:
         why = "a model of format 1 knows nothing of its training rows"
         outcomes = [Outcome(kind, what, why) for kind, what in second_cohort.LOOKS_FOR.items()]
-    update = update_model(model, data, held_out) if options.update else None
+    # An update answers the shortfall of the model that it comes from, and no other warning.
+    standing = [x.finding for y in outcomes for x in y.cautions if x.kind != "shortfall"]
+    update = update_model(model, data, held_out, standing) if options.update else None
     findings = ValidationFindings(
         data, model, held_out, measures, outcomes, verdicts, shifts, seen, update
     )

@@ -1,16 +1,101 @@
-"""Describe columns without giving away any one subject's value.
+"""The thresholds of statistical disclosure control, and summaries of columns that keep to them.
 
-A fitted model is sent to other people, so whatever it keeps of a column's ends goes through here.
+analysis/report/share.py lists what may leave a private folder, and by which of these rules.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldrlab.core.columns import quantiles
 from ldrlab.core.linalg import Array
 
-FEWEST_SUBJECTS = 5  # who must share a level or a value for it to be named; the usual cell size
+FEWEST_SUBJECTS = 5  # behind a number, or the name of a level; the usual least size of a cell
+MOST_NAMED_LEVELS = 12  # a column of more may name people, unless the user says that it does not
+FEWEST_COLUMNS = 5  # that a score must combine to be drawn as a dot
+SPARE_SUBJECTS = 10  # beyond its terms, for a formula to be sent; ACRO's least degrees of freedom
+
 MOST_BLOCKS = 100  # so that a large table's blurred quantiles reach from 0.5% to 99.5%
 LEADING_DIGITS = np.array([1, 2, 5, 10])
+
+
+def subject_count(groups: Array) -> int:
+    return len(np.unique(groups))
+
+
+def _subjects_ends(values: Array, groups: Array) -> tuple[Array, Array]:
+    """Return each subject's least and greatest value in each column, or NaN if it has none."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    if len(starts) == len(groups):
+        return values, values
+    return np.fmin.reduceat(values[order], starts), np.fmax.reduceat(values[order], starts)
+
+
+def _measured_and_differing(values: Array, groups: Array) -> tuple[Array, Array]:
+    """Count the subjects that have a value in each column, and those that differ from the rest.
+
+    Where most subjects share a value, it is the median.
+    """
+    least, greatest = _subjects_ends(values, groups)
+    measured = (~np.isnan(least)).sum(axis=0)
+    usual = np.sort(least, axis=0)[np.maximum(measured - 1, 0) // 2, np.arange(len(measured))]
+    return measured, ((least < usual) | (greatest > usual)).sum(axis=0)
+
+
+def _are_too_few(counts: Array, subjects: Array | int) -> Array:
+    """Say whether so many subjects stand out. In a tiny table, half of all is no minority."""
+    return counts < np.minimum(FEWEST_SUBJECTS, subjects / 2)
+
+
+def has_few_subjects(values: Array, groups: Array) -> Array:
+    """Say of each column whether too few subjects have a value in it."""
+    measured = (~np.isnan(_subjects_ends(values, groups)[0])).sum(axis=0)
+    return _are_too_few(measured, subject_count(groups))
+
+
+def is_rare(values: Array, groups: Array) -> Array:
+    """Say of each column whether too few subjects differ from the rest for it to be a term."""
+    return _are_too_few(_measured_and_differing(values, groups)[1], subject_count(groups))
+
+
+def is_describable(values: Array, groups: Array) -> Array:
+    """Say of each column whether its mean comes from enough subjects.
+
+    If all but a few have the same value, the mean comes from those few alone.
+    """
+    if not len(values):
+        return np.zeros(values.shape[1], dtype=bool)
+    measured, differing = _measured_and_differing(values, groups)
+    return (measured >= FEWEST_SUBJECTS) & ((differing == 0) | ~_are_too_few(differing, measured))
+
+
+def safe_quantiles(values: Array, levels: ArrayLike, groups: Array) -> Array:
+    """Return each column's quantiles (levels, p), with NaN for those that may not be given.
+
+    None lies beyond the mean of the five most extreme subjects. A median takes five subjects, and
+    any other quantile five on each side.
+    """
+    least, greatest = _subjects_ends(values, groups)
+    measured = (~np.isnan(least)).sum(axis=0)
+    lowest = np.sort(least, axis=0)[:FEWEST_SUBJECTS].mean(axis=0)
+    highest = -np.sort(-greatest, axis=0)[:FEWEST_SUBJECTS].mean(axis=0)
+    has_tails = (measured >= 2 * FEWEST_SUBJECTS) & is_describable(values, groups)
+    exact, is_median = quantiles(values, levels), np.asarray(levels)[:, None] == 0.5
+    median_alone = np.where(is_median & (measured >= FEWEST_SUBJECTS), exact, np.nan)
+    return np.where(has_tails, exact.clip(lowest, highest), median_alone)
+
+
+def coarse_grid(grid: Array, values: Array, groups: Array) -> Array:
+    """Thin a rising grid, until no stretch of it holds the values of only a few subjects."""
+
+    def is_safe(low: float, high: float) -> bool:
+        return not 0 < subject_count(groups[(low <= values) & (values < high)]) < FEWEST_SUBJECTS
+
+    kept = [-np.inf]
+    for point in grid:
+        if is_safe(kept[-1], point) and is_safe(point, np.inf):
+            kept.append(point)
+    return np.array(kept[1:])
 
 
 def blurred_quantiles(values: Array, levels: ArrayLike, groups: Array | None = None) -> Array:
@@ -25,7 +110,7 @@ def blurred_quantiles(values: Array, levels: ArrayLike, groups: Array | None = N
         (~np.isnan(values)).sum(axis=0),
     )
     size = max(FEWEST_SUBJECTS, 0 if groups is None else 2 * int(np.bincount(groups).max()))
-    quantiles = np.zeros((np.size(levels), values.shape[1]))
+    blurred = np.zeros((np.size(levels), values.shape[1]))
     for count in np.unique(counts[counts > 0]).tolist():
         columns = slice(None) if counts.min() == counts.max() else counts == count
         present, blocks = ordered[columns, :count], int(np.clip(count // size, 1, MOST_BLOCKS))
@@ -35,8 +120,8 @@ def blurred_quantiles(values: Array, levels: ArrayLike, groups: Array | None = N
         means = np.clip(means, present[:, edges[:-1]], present[:, edges[1:] - 1]).T.copy()
         places = np.clip(np.asarray(levels) * blocks - 0.5, 0, blocks - 1)
         below, above = means[np.floor(places).astype(int)], means[np.ceil(places).astype(int)]
-        quantiles[:, columns] = below + (places % 1)[:, None] * (above - below)
-    return quantiles
+        blurred[:, columns] = below + (places % 1)[:, None] * (above - below)
+    return blurred
 
 
 def _power_of_ten(sizes: Array) -> Array:
@@ -80,6 +165,16 @@ def rounded_above(bounds: Array, spreads: Array) -> Array:
     return _multiples(np.floor(bounds / steps + 1e-9) + 1, steps)
 
 
+def rounding_scales(values: Array) -> Array:
+    """Return each column's spread, or more if the steps of rounding would be those of its values.
+
+    The next whole number above the greatest age would give that age away.
+    """
+    steps = np.diff(np.sort(values, axis=0), axis=0)
+    resolution = np.min(steps, axis=0, where=steps > 0, initial=np.inf)
+    return np.maximum(np.nanstd(values, axis=0), 10 * np.nan_to_num(resolution, posinf=0))
+
+
 def outer_range(values: Array, groups: Array) -> tuple[Array, Array]:
     """Return bounds on each column, rounded outward unless they say nothing of any one subject.
 
@@ -93,7 +188,7 @@ def outer_range(values: Array, groups: Array) -> tuple[Array, Array]:
         return (holders >= FEWEST_SUBJECTS) | (ends == 0) | (ends == 1)
 
     least, greatest = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-    spreads = np.nanstd(values, axis=0)
+    spreads = rounding_scales(values)
     return (
         np.where(is_common(least), least, rounded_below(least, spreads)),
         np.where(is_common(greatest), greatest, rounded_above(greatest, spreads)),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -37,7 +37,7 @@ class Estimator(BaseEstimator):
         """Yield the values and class numbers. If the fit fails, the estimator stays as it was."""
         before = dict(vars(self))
         try:
-            values, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+            values, y = validate_data(self, X, y, ensure_min_samples=2, **self._accepted)
             check_classification_targets(y)
             self.classes_, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
             self.priors_ = priors_or_shares(by_class(self.priors, self.classes_), counts)
@@ -48,6 +48,11 @@ class Estimator(BaseEstimator):
             self.__dict__ = before
             raise
 
+    @property
+    def _accepted(self) -> dict[str, Any]:
+        allows_gaps = get_tags(self).input_tags.allow_nan
+        return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if allows_gaps else True}
+
     def _class_names(self) -> list[str]:
         return [str(name) for name in self.classes_]
 
@@ -55,8 +60,8 @@ class Estimator(BaseEstimator):
         return repr(getattr(self, "feature_names_in_", range(self.n_features_in_))[j])
 
     def _within_limit(self, values: Array) -> Array:
-        if max(values.max(), -values.min()) > limits.MAGNITUDE:
-            i, j = np.unravel_index(np.abs(values).argmax(), values.shape)
+        if max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)) > limits.MAGNITUDE:
+            i, j = np.unravel_index(np.nanargmax(np.abs(values)), values.shape)
             raise InputError(
                 f"column {self._column(int(j))} has an infinite or enormous value "
                 f"({values[i, j]:g}) in row {i}; the limit is ±{limits.MAGNITUDE:g}"
@@ -64,7 +69,7 @@ class Estimator(BaseEstimator):
         return values
 
     def _check_spreads(self, values: Array) -> None:
-        spreads = np.ptp(values, axis=0)
+        spreads = np.fmax.reduce(values) - np.fmin.reduce(values)
         for j in np.flatnonzero((spreads > 0) & (spreads < limits.LEAST_SPREAD)).tolist():
             raise InputError(f"column {self._column(j)} {too_faint(spreads[j])}")
 
@@ -86,7 +91,7 @@ class Estimator(BaseEstimator):
 
     def _values(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        return self._within_limit(validate_data(self, X, dtype=np.float64, reset=False))
+        return self._within_limit(validate_data(self, X, reset=False, **self._accepted))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

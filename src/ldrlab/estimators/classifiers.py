@@ -1,6 +1,6 @@
 """The blend, the mixture and the formula as scikit-learn classifiers."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -91,7 +91,8 @@ class MixedClassifier(InnerFoldClassifier):
 class FormulaClassifier(InnerFoldClassifier):
     """Ridge logistic regression, with skewed features logged.
 
-    Classes count alike in the fit, and the priors then set the intercepts.
+    Classes count alike in the fit, and the priors then set the intercepts. A missing value (NaN)
+    takes its term's mean, in training and in use.
 
     Parameters
     ----------
@@ -124,6 +125,11 @@ class FormulaClassifier(InnerFoldClassifier):
             self.logged_ = np.isin(range(p), rule.log_columns)
             self.shifts_ = np.bincount(rule.log_columns, rule.log_shifts, p)
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def _scores(self, values: Array) -> Array:
         return self.rule_.scores(values)

@@ -18,10 +18,15 @@ LEAST_SKEWNESS = 1  # the usual rule of thumb for "highly skewed"
 MOST_LEVELS = 5  # a column of so few values is a scale or a code, and is left as it is
 
 
+def _means(values: Array) -> Array:
+    """Return the mean of each column's numbers, or 0 if it has none."""
+    return np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+
+
 def _skewness(values: Array) -> Array:
-    centred = values - values.mean(axis=0)
+    centred = values - _means(values)
     squares = centred * centred
-    return (squares * centred).mean(axis=0) / (squares.mean(axis=0) ** 1.5 + 1e-300)
+    return _means(squares * centred) / (_means(squares) ** 1.5 + 1e-300)
 
 
 class Logarithms(NamedTuple):
@@ -34,12 +39,12 @@ class Logarithms(NamedTuple):
     @classmethod
     def fit(cls, values: Array) -> Self:
         """Log each column with no negative value whose high skewness a logarithm reduces."""
-        columns = np.flatnonzero(values.min(axis=0) >= 0)
+        columns = np.flatnonzero(np.fmin.reduce(values) >= 0)
         columns = columns[_skewness(values[:, columns]) > LEAST_SKEWNESS]
         columns = columns[distinct_counts(values[:, columns]) > MOST_LEVELS]
         skewed = values[:, columns]
         least_positive = one_digit_down(np.min(skewed, axis=0, where=skewed > 0, initial=np.inf))
-        shifts = np.where(skewed.min(axis=0) == 0, least_positive, 0)
+        shifts = np.where(np.fmin.reduce(skewed) == 0, least_positive, 0)
         is_reduced = np.abs(_skewness(np.log(skewed + shifts))) < _skewness(skewed)
         return cls(columns[is_reduced], shifts[is_reduced], least_positive[is_reduced] / 2)
 
@@ -57,16 +62,20 @@ class FormulaRule(NamedTuple):
     log_floors: Array
     coefficients: Array  # (p, m); the first column is 0
     intercepts: Array  # (m,), with the priors
-    term_means: Array  # (p,), of the training rows
+    term_means: Array  # (p,), of the training rows that have a value
     term_spreads: Array  # (p,): their standard deviations
 
     @property
     def logarithms(self) -> Logarithms:
         return Logarithms(self.log_columns, self.log_shifts, self.log_floors)
 
+    def terms(self, values: Array) -> Array:
+        """Return the terms. That of a missing value is its mean, so it adds nothing."""
+        return np.where(np.isnan(values), self.term_means, self.logarithms.terms(values))
+
     def scores(self, values: Array) -> Array:
         """Return −2 × each class's log posterior, up to a constant, as (m, N)."""
-        return -2 * (self.logarithms.terms(values) @ self.coefficients + self.intercepts).T
+        return -2 * (self.terms(values) @ self.coefficients + self.intercepts).T
 
     def importances(self) -> Array:
         """Return how far a standard deviation of each term moves the log odds, as shares of 1."""
@@ -178,10 +187,12 @@ def fit_formula(
     """Return the rule, and its penalty."""
     logarithms = Logarithms.fit(values)
     terms, folds = logarithms.terms(values), stratified_folds(labels, groups, FOLDS, rng)
+    # Rounding must not part the mean of a constant from its value.
+    means = np.nan_to_num(_means(terms).clip(np.fmin.reduce(terms), np.fmax.reduce(terms)))
+    spreads, terms = np.sqrt(_means((terms - means) ** 2)), np.where(np.isnan(terms), means, terms)
     coefficients, intercepts, penalty = fit_terms(terms, labels, None, folds)
     intercepts += np.log(priors / priors[0])
-    rule = FormulaRule(*logarithms, coefficients, intercepts, terms.mean(axis=0), terms.std(axis=0))
-    return rule, penalty
+    return FormulaRule(*logarithms, coefficients, intercepts, means, spreads), penalty
 
 
 def bootstrap_coefficients(terms: Array, labels: Array, groups: Array, penalty: float) -> Array:

@@ -130,7 +130,7 @@ def survey(file: Path, options: TableOptions) -> Survey:
     }
     numeric = [table.columns[feature.name] for feature in features if not feature.levels]
     check_numbers(numeric, table.delimiter, options.reading.decimal)
-    warnings = filter(None, (column.rising_warning() for column in numeric))
+    warnings = map(" ".join, filter(None, (column.rising_warning() for column in numeric)))
     notes = [*table.notes, *censored_notes(numeric), *(f"Warning: {text}" for text in warnings)]
     counts = np.bincount(table.labels)
     try:

@@ -27,9 +27,21 @@ BATCH_WORDS = {
     *("center", "hospital", "clinic", "institution", "origin", "source", "cohort", "study"),
     *("dataset", "location", "region", "country", "provider"),
 }
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_TIME = r"([01]?\d|2[0-4]):[0-5]\d(:[0-5]\d([.,]\d+)?)?( ?[ap]\.?m\.?| ?[a-z]{1,4}| ?[-+][\d:]+)?"
+_DAYS = (
+    r"\d{4}(?P<mark>[-/.]) ?\d\d?(?P=mark) ?\d\d?\.?",
+    r"\d\d?(?P<other_mark>[-/.]) ?\d\d?(?P=other_mark) ?(\d\d|\d{4})",
+    r"\d\d?\w{0,2}[-/. ]+(\w\w )?[^\W\d_]{3,}[-/., ]+(\w\w )?(\d\d|\d{4})",  # any language's month
+    r"[^\W\d_]{3,}\.? \d\d?\w{0,2},? \d{4}",
+    r"\d{4}\w ?\d\d?[^\W\d_] ?\d\d?[^\W\d_]",  # 2021年3月4日
+    rf"\d\d?[- ]?{_MONTH}(\d\d|\d{{4}})?|{_MONTH}[- ]?(\d\d|\d{{4}})",
+    r"(19|20)\d{6}(?=T)",
+)
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d|\d{4}))([ T]\d.*)?"
-    r"|(1[89]|20)\d\d[-/ ](Q[1-4]|[01]\d)"
+    rf"([^\W\d_]+,? )?({'|'.join(_DAYS)})(,?[ T]\d.*)?|{_TIME}"
+    r"|(1[89]|20)\d\d[-/ ]?[QW]\d\d?|(1[89]|20)\d\d[-/ ][01]\d|[01]?\d[-/](19|20)\d\d",
+    re.IGNORECASE,
 )
 
 
@@ -70,7 +82,14 @@ def names_batches(name: str) -> bool:
 
 
 def is_date(text: str) -> bool:
+    """Say whether the text has the form of a date, or of a time of day."""
     return bool(_DATE.fullmatch(text))
+
+
+def are_dates(texts: Collection[str]) -> bool:
+    """Say whether most are dates or times. Titres such as 1:20 and 1:40 only look like times."""
+    are_titres = all(re.fullmatch(r"\W?1:\d+", text) for text in texts if ":" in text)
+    return 2 * sum(is_date(x) and not (are_titres and ":" in x) for x in texts) > len(texts)
 
 
 def is_id_name(name: str) -> bool:

@@ -189,13 +189,14 @@ class Column:
             return f"holds text, such as {self.word[:40]!r}"
         return "has no measured value" if self.censored_rows else "is empty"
 
-    def rising_warning(self) -> str | None:
+    def rising_warning(self) -> tuple[str, str] | None:
         """Warn for a column that is kept as a feature, and perhaps should not be."""
         if not (self.is_whole and (np.diff(self.values) > 0).all()):
             return None
         return (
             f"Column {self.name!r} looks like an ID: its whole numbers rise with the rows. It is "
-            "used as a feature, so a model can learn the rows' order; --exclude leaves it out."
+            "used as a feature, so a model can learn the rows' order.",
+            "--exclude leaves it out.",
         )
 
 

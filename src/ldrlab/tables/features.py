@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldrlab.core.disclosure import FEWEST_SUBJECTS
+from ldrlab.core.disclosure import FEWEST_SUBJECTS, MOST_NAMED_LEVELS
 from ldrlab.core.linalg import Array
+from ldrlab.tables.column_names import are_dates
 from ldrlab.tables.columns import Column
 from ldrlab.tables.numbers import MOST_GRADES, plain_number
 from ldrlab.utils import limits
@@ -19,6 +20,7 @@ NO_LEVEL = {"", "na", "n/a", "#n/a", "nan", "?"}  # "none" and "-" can be catego
 TRUTHS = {"true": 1.0, "false": 0.0}
 OTHER = "other"  # the level that rare ones are pooled into
 IDENTIFIES = "has one value for each subject, as an identifier does"
+DATES = "holds dates or times"
 MOST_MISSING = 0.8  # of a feature; beyond it, a model would see little but imputed values
 GRADE = re.compile(r"\d{1,2} ?([A-Za-z]{1,2}\d?|\+|-\d{1,2}|more)|[A-Za-z]{1,3}\d?|more")
 
@@ -38,6 +40,7 @@ class Feature(NamedTuple):
     levels: tuple[str, ...] = ()  # of a category
     is_pooled: bool = False  # whether OTHER stands for every level that is not named
     unit: str = ""  # that followed its numbers in training
+    may_be_named: bool = False  # whether its levels may be named in a file that is sent
 
     @property
     def indicated(self) -> tuple[str, ...]:
@@ -118,26 +121,45 @@ def level_numbers(column: Column) -> Array:
     return np.unique(cells, return_inverse=True)[1]
 
 
+def _holders(feature: Feature, column: Column, subjects: Array) -> Counter[str | None]:
+    """Count the subjects that have each level."""
+    pairs = {*zip(feature.levels_in(column), subjects.tolist(), strict=True)}
+    return Counter(level for level, _ in pairs)
+
+
 def pooled_category(column: Column, subjects: Array) -> Feature:
     """Return the column as a category that names only the levels which enough subjects have."""
     every = Feature(column.name, tuple(levels_of(column)))
-    pairs = {*zip(every.levels_in(column), subjects.tolist(), strict=True)}
-    holders = Counter(level for level, _ in pairs)
+    holders = _holders(every, column, subjects)
     common = [level for level in every.levels if holders[level] >= FEWEST_SUBJECTS]
     if len(common) == len(every.levels):
         return every
     return Feature(column.name, (*(x for x in common if x != OTHER), OTHER), is_pooled=True)
 
 
+def may_be_named(feature: Feature, column: Column, subjects: Array, is_category: bool) -> bool:
+    """Say whether a file that is sent may name the levels. `is_category` is the user's word."""
+    holders = _holders(feature, column, subjects)
+    are_common = all(holders[x] >= FEWEST_SUBJECTS for x in feature.levels if x != OTHER)
+    return are_common and (is_category or len(levels_of(column)) <= MOST_NAMED_LEVELS)
+
+
 def _category(column: Column, subjects: Array | None) -> Feature | str:
     levels = levels_of(column)
     if len(levels) < 2:
         return "has one value only" if levels else "is empty"
+    if are_dates(levels):
+        return DATES
     if subjects is None:
         if len(levels) > min(limits.LEVELS, column.rows / 2):
             return f"holds {len(levels):,} different texts, too many for categories"
         return Feature(column.name, tuple(levels))
-    if len((feature := pooled_category(column, subjects)).levels) > 1:
+    feature = pooled_category(column, subjects)
+    is_pool_small = _holders(feature, column, subjects)[OTHER] < FEWEST_SUBJECTS
+    if feature.is_pooled and is_pool_small and len(feature.levels) > 2:
+        # Its rows would be those with none of the other indicators, so they count as missing.
+        return Feature(column.name, feature.levels[:-1])
+    if len(feature.levels) > 1:
         return feature
     if len(levels) == subjects.max() + 1:
         return IDENTIFIES

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ldrlab.core.disclosure import FEWEST_SUBJECTS
 from ldrlab.core.linalg import Array
 from ldrlab.tables import header
 from ldrlab.tables.column_names import ROW_NAME_HEADERS, names_rows
@@ -291,7 +292,10 @@ def read_table(
     notes = list(raw.notes)
     if others:
         rows = counted(sum(others.values()), "row")
-        notes.append(f"Left out, as asked: {rows} of {listed([*others])}.")
+        # The note may be sent, and a class of a few rows is not named there.
+        common = [name for name, count in others.items() if count >= FEWEST_SUBJECTS]
+        which = listed(common) if len(common) == len(others) else "other classes"
+        notes.append(f"Left out, as asked: {rows} of {which}.")
     if unlabelled:
         notes.append(f"Left out: {counted(unlabelled, 'row')} with no label in {label!r}.")
     in_order, numbers = order[np.concatenate(codes)], np.concatenate(row_numbers)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ldrlab.core.linalg import Array
+from ldrlab.tables.column_names import are_dates
 from ldrlab.tables.preprocessing import BELOW_DETECTION
 from ldrlab.utils.errors import InputError
 
@@ -163,7 +164,7 @@ def units_in(cells: list[str]) -> list[str]:
     quantities = [match for cell in filled if (match := WITH_UNIT.fullmatch(cell))]
     numbers = [cell for cell in filled if written_number(cell)]
     units = Counter(match["unit"] for match in quantities)
-    if 2 * len(quantities) <= len(filled):
+    if 2 * len(quantities) <= len(filled) or are_dates(filled):
         return []
     if len(units) == 1:
         return [*units]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ldrlab.core.columns import medians, quantiles
-from ldrlab.core.disclosure import one_digit_down
+from ldrlab.core.disclosure import has_few_subjects, one_digit_down
 from ldrlab.core.linalg import Array, eigen_descending, pieces
 
 # Values below a detection limit that the table does not give, such as `< LOD`.
@@ -211,13 +211,15 @@ def _positive_or_nan(values: Array) -> Array:
 class Normaliser(NamedTuple):
     method: str
     columns: Array  # those that it reads and changes
-    reference: Array  # the training rows' median of each; for PQN, of its positive values
+    # The training rows' median of each, or 0 if few have one. For PQN, of its positive values.
+    reference: Array
 
     @classmethod
-    def fit(cls, method: str, values: Array, columns: Array) -> Self:
+    def fit(cls, method: str, values: Array, columns: Array, groups: Array) -> Self:
         measured = np.where(np.isfinite(values[:, columns]), values[:, columns], np.nan)
+        measured = _positive_or_nan(measured) if method == PQN else measured
         return cls(
-            method, columns, medians(_positive_or_nan(measured) if method == PQN else measured)
+            method, columns, np.where(has_few_subjects(measured, groups), 0, medians(measured))
         )
 
     def centres_and_scales(self, values: Array) -> tuple[Array, Array]:

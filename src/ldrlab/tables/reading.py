@@ -104,7 +104,7 @@ class TableOptions:
     features: tuple[str, ...] = option((), NAMES, (COMPARE, ADD), "use only these columns")
     exclude: tuple[str, ...] = option((), NAMES, (COMPARE, ADD), "leave these columns out")
     categories: tuple[str, ...] = option(
-        (), NAMES, (COMPARE,), "these are categories, even if they hold numbers"
+        (), NAMES, (COMPARE, VALIDATE), "these are categories, even if they hold numbers"
     )
     covariates: tuple[str, ...] = option(
         (), NAMES, (COMPARE,), "always in the model; shows what the rest add"

@@ -129,6 +129,10 @@ class Archive:
     def refusal(self, problem: str) -> InputError:
         return InputError(f"{self.path} {problem}. {self._advice}")
 
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self._arrays if name != "provenance"]
+
     def __contains__(self, name: str) -> bool:
         return name in self._arrays
 

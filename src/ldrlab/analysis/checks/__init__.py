@@ -21,6 +21,7 @@ from ldrlab.analysis.checks._context import (
     Variant,
     outcomes_by_kind,
 )
+from ldrlab.analysis.checks._people import refuse_possible_subjects
 
 __all__ = [
     "FOUND",
@@ -64,7 +65,7 @@ class Inspection(NamedTuple):
         for suspicion in self.suspicions:
             errors = [*map(error_of, suspicion.variants)]
             if text := suspicion.text(error, *errors):
-                cautions.append(Caution(self.kind, suspicion.columns, text))
+                cautions.append(Caution(self.kind, suspicion.columns, *text))
             elif None in errors:
                 obstacle = "the rows don't allow the cross-validation that would settle it"
         return Outcome(self.kind, self.looks_for, obstacle, cautions)
@@ -77,4 +78,5 @@ def _inspection(check: ModuleType, context: Context) -> Inspection:
 
 
 def inspect(context: Context) -> list[Inspection]:
+    refuse_possible_subjects(context)
     return [_inspection(import_module(f"{__name__}.{name}"), context) for name in CHECKS]

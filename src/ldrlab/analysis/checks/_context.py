@@ -18,11 +18,19 @@ FOUND, NOT_RUN, NOTHING_SEEN = STATES = ("found", "not_run", "nothing_seen")  # 
 
 
 class Caution(NamedTuple):
-    """A warning. It says what is wrong, what that does to the answer, and what to type."""
+    """A warning. Its finding stands alone, for a reader who can't run the analysis again."""
 
     kind: str
     columns: tuple[str, ...]
-    text: str
+    finding: str  # what is wrong, and what that does to the answer
+    advice: str  # what to type, and the error that it would give
+
+    @property
+    def text(self) -> str:
+        return f"{self.finding} {self.advice}".strip()
+
+
+Wording = tuple[str, str]  # a warning's finding and its advice
 
 
 class Outcome(NamedTuple):
@@ -95,10 +103,10 @@ class Suspicion:
     columns: tuple[str, ...]
     # Takes the headline error, and each variant's (None if the rows do not allow it).
     # Gives the warning, or None if those errors clear the table.
-    text: Callable[..., str | None]
+    text: Callable[..., Wording | None]
     variants: tuple[Variant, ...] = ()
 
     @classmethod
-    def plain(cls, columns: Iterable[str], text: str) -> Self:
+    def plain(cls, columns: Iterable[str], finding: str, advice: str) -> Self:
         """Make a suspicion that no error could clear."""
-        return cls(tuple(columns), lambda _: text)
+        return cls(tuple(columns), lambda _: (finding, advice))

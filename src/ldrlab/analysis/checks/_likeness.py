@@ -315,7 +315,7 @@ def _likeliest_codes(cohort: Cohort, neighbours: Neighbours) -> set[str]:
     return {cohort.names[place] for place in cohort.owners[columns[best]]}
 
 
-def _implied_features(grouping: Grouping, cohort: Cohort) -> list[str]:
+def implied_features(grouping: Grouping, cohort: Cohort) -> list[str]:
     """Return the indicators that the groups nearly fix, as a title fixes a sex.
 
     Rows are bound to be alike in those, which says nothing of a batch or a subject.
@@ -349,9 +349,7 @@ def alike_groupings(
         # With the column among the features, its rows can only seem more alike than without it.
         if neighbours.sharing(grouping.numbers).excess < LEAST_EXCESS:
             continue
-        implied = (
-            [] if are_many_and_small(grouping.numbers) else _implied_features(grouping, cohort)
-        )
+        implied = [] if are_many_and_small(grouping.numbers) else implied_features(grouping, cohort)
         closeness = neighbours.sharing(grouping.numbers, without=[column.name, *implied])
         if closeness.excess < LEAST_EXCESS or closeness.p_value >= LEVEL / len(candidates):
             continue

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
 from ldrlab.analysis.checks._likeness import LEVEL, Grouping, whole_column
 from ldrlab.analysis.data.cohort import Cohort
+from ldrlab.analysis.data.dataset import aliases
 from ldrlab.analysis.metrics.markers import rank_tests
 from ldrlab.core.intervals import has_risen
 from ldrlab.core.linalg import Array
-from ldrlab.tables.column_names import is_date, names_batches, names_subjects, words
+from ldrlab.tables.column_names import are_dates, names_batches, names_subjects, words
 from ldrlab.tables.columns import Column
 from ldrlab.tables.features import pooled_category
 from ldrlab.tables.schema import are_many_and_small
@@ -33,7 +34,7 @@ PERIODS = 6  # into which dates or a run order are cut
 def _times(column: Column) -> "pd.Series[float] | None":
     """Return each row's rank in time, if the column holds dates or a run order."""
     name = set(words(column.name))
-    if column.word and all(is_date(text) for text in column.texts if text):
+    if column.word and are_dates([*filter(None, column.texts)]):
         texts = pd.Series(column.texts)
         is_day_first = bool((pd.to_numeric(texts.str.extract(r"^(\d\d?)\D")[0]) > 12).any())
         dates = pd.to_datetime(texts, "coerce", is_day_first, format="mixed", utc=True)
@@ -58,8 +59,6 @@ def _named_batches(context: Context) -> Iterator[Grouping]:
 
 def batch_names(context: Context) -> tuple[str, Array] | None:
     """Return the likeliest column of batches, with each row's, for a picture to mark."""
-    if context.options.site and context.cohort.sites is not None:
-        return context.options.site, context.cohort.sites
     unnamed = (x for x in context.alike_groupings if not are_many_and_small(x.numbers))
     for grouping in (
         *_named_batches(context),
@@ -69,7 +68,8 @@ def batch_names(context: Context) -> tuple[str, Array] | None:
             return grouping.column, np.array([f"part {i + 1}" for i in grouping.numbers])
         column = context.columns[grouping.column]
         names = pooled_category(column, context.cohort.groups).levels_in(column)
-        return grouping.column, np.array([x or "(missing)" for x in names])
+        shown = aliases(column, context.cohort.groups, context.options)
+        return grouping.column, np.array([shown.get(x, x) if x else "(missing)" for x in names])
     return None
 
 
@@ -108,22 +108,25 @@ def _suspicion(grouping: Grouping, is_named: bool, cohort: Cohort) -> Suspicion:
     shares = counts / counts.sum(axis=1, keepdims=True)
     i = int(np.ptp(shares, axis=0).argmax())
 
-    def text(error: float, by_batches: float | None, without: float | None = None) -> str | None:
+    def text(
+        error: float, by_batches: float | None, without: float | None = None
+    ) -> Wording | None:
         if not (is_named or has_risen(without or error, by_batches)):
             return None
-        sentences = [
+        finding = (
             f"Rows that {grouping.rows_that} may be a site or a batch, and their classes' shares "
             f"differ: {cohort.classes[i]!r} makes up from {shares[:, i].min():.0%} to "
             f"{shares[:, i].max():.0%}. A model can learn the batch in place of the class."
-        ]
+        )
+        sentences = []
         if without is not None:
             sentences.append(
                 f"Without the column the error is {without:.3f}; "
                 f"{flag('exclude', name)} leaves it out."
             )
         if by_batches is None:
-            sentences.append(
-                "A class lies in too few batches for one to be held out, so this design can't "
+            finding += (
+                " A class lies in too few batches for one to be held out, so this design can't "
                 "separate the two, and the error may be far too low."
             )
         else:
@@ -131,7 +134,7 @@ def _suspicion(grouping: Grouping, is_named: bool, cohort: Cohort) -> Suspicion:
                 f"With whole batches held out, the error is {by_batches:.3f}. If new rows will "
                 f"come from new batches, {grouping.advice('site')}."
             )
-        return " ".join(sentences)
+        return finding, " ".join(sentences)
 
     by_batches = Variant((name,), sites=grouping.numbers)
     return Suspicion((name,), text, (by_batches, *[Variant((name,))] * (name in cohort.names)))
@@ -149,8 +152,8 @@ def _sites_given_as_groups(name: str, cohort: Cohort) -> Iterator[Suspicion]:
         yield Suspicion.plain(
             [name],
             f"The {len(cohort.groups):,} rows count as only {count:,} subjects, so the intervals "
-            f"are wide and few markers can show. If {name!r} names sites or batches, give "
-            f"{flag('site', name)} in place of --group.",
+            "are wide and few markers can show.",
+            f"If {name!r} names sites or batches, give {flag('site', name)} in place of --group.",
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc
 
-from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
 from ldrlab.analysis.checks._likeness import LEVEL
 from ldrlab.analysis.metrics.markers import class_aucs, rank_tests
 from ldrlab.core.intervals import has_risen
@@ -32,7 +32,8 @@ def obstacle(context: Context) -> str | None:
 def check(context: Context) -> Iterator[Suspicion]:
     cohort = context.cohort
     columns = cohort.columns_of(cohort.measurements)
-    _, factors = Normaliser.fit(PQN, cohort.values, columns).centres_and_scales(cohort.values)
+    normaliser = Normaliser.fit(PQN, cohort.values, columns, cohort.groups)
+    _, factors = normaliser.centres_and_scales(cohort.values)
     statistic, freedom = rank_tests(factors[:, None], cohort.labels, cohort.groups)
     if chdtrc(freedom, statistic) >= 10 * LEVEL:
         return
@@ -41,15 +42,15 @@ def check(context: Context) -> Iterator[Suspicion]:
     if (agreement := np.mean(aucs[highest, :-1] > 0.5)) < LEAST_AGREEMENT:
         return
 
-    def text(error: float, normalised: float | None) -> str | None:
+    def text(error: float, normalised: float | None) -> Wording | None:
         if not has_risen(error, normalised):
             return None
         return (
             f"{agreement:.0%} of the measurements are higher in {cohort.classes[highest]!r}, and "
             f"one factor common to them has an AUC of {aucs[highest, -1]:.2f} by itself. If that "
-            "is dilution or the amount of sample, the error is too low and the markers are false: "
-            f"with --normalize pqn it is {normalised:.3f}. If size is what you mean to measure, "
-            "leave it as it is."
+            "is dilution or the amount of sample, the error is too low and the markers are false.",
+            f"With --normalize pqn it is {normalised:.3f}. If size is what you mean to measure, "
+            "leave it as it is.",
         )
 
     yield Suspicion((), text, (Variant(recipe={"normalize": PQN}),))

@@ -12,12 +12,13 @@ MOST_COPIES = 0.05  # of the rows; a few are usual where values are rounded
 def check(context: Context) -> Iterator[Suspicion]:
     cohort, id_column = context.cohort, context.schema.id_column
     if cohort.copy_count > MOST_COPIES * len(cohort.labels):
-        advice = "delete them if they are there by mistake"
+        advice = "Delete them if they are there by mistake."
         if id_column:
-            advice = f"see whether {id_column!r} shows them to be different samples"
+            advice = f"See whether {id_column!r} shows them to be different samples."
         yield Suspicion.plain(
             [],
             f"{cohort.copy_count:,} of the rows are exact duplicates of others. Duplicates stay on "
             "one side of each split, so they do not lower the error, but they count more than once "
-            f"in it; {advice}.",
+            "in it.",
+            advice,
         )

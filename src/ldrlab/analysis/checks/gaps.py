@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc
 
-from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
 from ldrlab.analysis.checks._likeness import LEVEL
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.metrics.markers import rank_tests
@@ -70,7 +70,7 @@ def check(context: Context) -> Iterator[Suspicion]:
     patterns = (gaps[:, j] > 0 for j in of_features[:MOST_PATTERNS])
     carriers = [*dict.fromkeys(name for is_gap in patterns for name in _carriers(cohort, is_gap))]
 
-    def text(error: float, other: float | None) -> str:
+    def text(error: float, other: float | None) -> Wording:
         figure = "can't be found" if other is None else f"is {other:.3f}"
         if carriers:
             it = "them" if carriers[1:] else "it"
@@ -80,18 +80,19 @@ def check(context: Context) -> Iterator[Suspicion]:
             return (
                 f"{start} The models can see those gaps in {listed(carriers, 12)}, with one value "
                 "wherever they are, as the boxes of an unfilled form have. If that value means no "
-                f"answer, the error is too low. {left}; {flag('exclude', *carriers)} leaves {it} "
-                "out."
+                "answer, the error is too low.",
+                f"{left}; {flag('exclude', *carriers)} leaves {it} out.",
             )
         if are_seen:
             return (
                 f"{start} The models see the gaps, so the error holds only where tests are ordered "
-                f"in the same way. Without --gap-features it {figure}."
+                "in the same way.",
+                f"Without --gap-features it {figure}.",
             )
         return (
-            f"{start} The models can't see the gaps, but the measured rows may be a chosen few. If "
-            f"new rows will have gaps for the same reasons, give --gap-features; "
-            f"the error then {figure}."
+            f"{start} The models can't see the gaps, but the measured rows may be a chosen few.",
+            "If new rows will have gaps for the same reasons, give --gap-features; "
+            f"the error then {figure}.",
         )
 
     variants = [Variant(recipe={"gap_features": not are_seen})]

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.special import gammaln
 
-from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
 from ldrlab.analysis.checks._likeness import LEVEL
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.core.columns import distinct_counts, medians
@@ -62,7 +62,7 @@ def _leaks(cohort: Cohort) -> dict[str, str]:
     return leaks | {cohort.names[place]: EMPTY for place in gappy[is_empty]}
 
 
-def _text(leaks: dict[str, str], error: float, without: float | None) -> str | None:
+def _text(leaks: dict[str, str], error: float, without: float | None) -> Wording | None:
     # Where the other columns do as well, the classes are just far apart.
     if {*leaks.values()} == {CUT} and without is not None and not has_risen(error, without):
         return None
@@ -76,7 +76,8 @@ def _text(leaks: dict[str, str], error: float, without: float | None) -> str | N
     )
     return (
         f"{each}{more} A true marker looks the same, but if this is known only once the class is, "
-        f"the error is too low. {other}; {flag('exclude', *names)} leaves {it} out."
+        "the error is too low.",
+        f"{other}; {flag('exclude', *names)} leaves {it} out.",
     )
 
 

@@ -19,9 +19,9 @@ def _subject(names: list[str]) -> str:
 
 def check(context: Context) -> Iterator[Suspicion]:
     if names := [spec.column for spec in context.schema.columns if spec.reason == MOSTLY_MISSING]:
-        text = "too many to impute, and is left out. Listing it with --features keeps it."
-        yield Suspicion.plain(names, f"{_subject(names)}, {text}")
+        finding = f"{_subject(names)}, too many to impute, and is left out."
+        yield Suspicion.plain(names, finding, "Listing it with --features keeps it.")
     is_sparse = context.cohort.is_missing.mean(axis=0) > MOST_MISSING
     if names := [context.cohort.names[place] for place in np.flatnonzero(is_sparse)]:
-        text = "so it is mostly imputed values. It is used, because a flag names it."
-        yield Suspicion.plain(names, f"{_subject(names)}, {text}")
+        finding = f"{_subject(names)}, so it is mostly imputed values."
+        yield Suspicion.plain(names, finding, "It is used, because a flag names it.")

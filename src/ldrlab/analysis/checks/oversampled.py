@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
 from ldrlab.analysis.checks._likeness import LEVEL, squared_distances
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.core.columns import distinct_counts
@@ -90,13 +90,14 @@ def check(context: Context) -> Iterator[Suspicion]:
         return
     classes = " and ".join(repr(cohort.classes[i]) for i in np.unique(cohort.labels[is_made]))
 
-    def text(error: float, of_originals: float | None) -> str:
-        other = "" if of_originals is None else f" Without them the error is {of_originals:.3f}."
+    def text(error: float, of_originals: float | None) -> Wording:
+        other = "" if of_originals is None else f"Without them the error is {of_originals:.3f}. "
         return (
             f"{counted(is_made.sum(), 'row')} of {classes} lie exactly between two other rows, as "
             "those that SMOTE makes up do. Held-out rows then have near copies in training, so the "
-            f"error is too low.{other} Run it again on the table as it was before oversampling; a "
-            "small class counts as much as a large one here."
+            "error is too low.",
+            f"{other}Run it again on the table as it was before oversampling; a small class "
+            "counts as much as a large one here.",
         )
 
     yield Suspicion((), text, (Variant(rows=np.flatnonzero(~is_made)),))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ldrlab.analysis.checks import _likeness
-from ldrlab.analysis.checks._context import Context, Suspicion, Variant
+from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
 from ldrlab.analysis.checks._likeness import Grouping
 from ldrlab.core.intervals import has_risen
 from ldrlab.core.linalg import Array
@@ -24,14 +24,15 @@ def obstacle(context: Context) -> str | None:
 
 
 def _used(rule: SubjectRule, groups: Array) -> Suspicion:
-    def text(error: float, by_rows: float | None) -> str:
+    def text(error: float, by_rows: float | None) -> Wording:
         other = (
-            "" if by_rows is None else f" Split by rows, the error would seem to be {by_rows:.3f}."
+            "" if by_rows is None else f"Split by rows, the error would seem to be {by_rows:.3f}. "
         )
         return (
             f"Rows that {rule.rows_that} are taken to be of one subject. So the {len(groups):,} "
             f"rows count as {groups.max() + 1:,} groups, each kept whole in every fold and "
-            f"interval.{other} {IF_INDEPENDENT}"
+            "interval.",
+            f"{other}{IF_INDEPENDENT}",
         )
 
     return Suspicion((rule.column,), text, (Variant(groups=np.arange(len(groups))),))
@@ -42,7 +43,8 @@ def _too_few(rule: SubjectRule) -> Suspicion:
         [rule.column],
         f"Rows that {rule.rows_that} seem to be of one subject, but a class has too few subjects "
         "for one to be held out. So the table can't tell the classes from the subjects, and the "
-        f"error may be far too low. {IF_INDEPENDENT}",
+        "error may be far too low.",
+        IF_INDEPENDENT,
     )
 
 
@@ -55,20 +57,21 @@ def _suspected(grouping: Grouping | None, stretches: Array | None, context: Cont
         if grouping.column in context.cohort.names:  # losing a useful feature would raise it too
             variants["without"] = Variant(columns)
 
-    def text(error: float, *others: float | None) -> str | None:
+    def text(error: float, *others: float | None) -> Wording | None:
         errors = dict(zip(variants, others, strict=True))
         if grouping and has_risen(errors.get("without") or error, errors["column"]):
             return (
                 f"Rows that {grouping.rows_that} are alike, and may be of one subject. If so the "
-                f"error is too low: it is {errors['column']:.3f} when they stay together. To "
-                f"adopt that, {grouping.advice('group')}. {IF_INDEPENDENT}"
+                "error is too low.",
+                f"It is {errors['column']:.3f} when they stay together. To adopt that, "
+                f"{grouping.advice('group')}. {IF_INDEPENDENT}",
             )
         if has_risen(error, errors.get("order")):
             return (
                 "Rows that are next to each other in the file are alike, as repeated measurements "
-                f"of one subject are. If they are such, the error is too low: it is "
-                f"{errors['order']:.3f} when neighbours stay together. Add a column of subjects, "
-                f"and name it with --group. {IF_INDEPENDENT}"
+                "of one subject are. If they are such, the error is too low.",
+                f"It is {errors['order']:.3f} when neighbours stay together. Add a column of "
+                f"subjects, and name it with --group. {IF_INDEPENDENT}",
             )
         return None
 

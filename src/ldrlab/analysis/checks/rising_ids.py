@@ -12,4 +12,4 @@ def check(context: Context) -> Iterator[Suspicion]:
     cohort = context.cohort
     for place in cohort.owners[(cohort.values[1:] > cohort.values[:-1]).all(axis=0)]:
         if text := context.columns[cohort.names[place]].rising_warning():
-            yield Suspicion.plain([cohort.names[place]], text)
+            yield Suspicion.plain([cohort.names[place]], *text)

@@ -7,7 +7,7 @@ import numpy as np
 from ldrlab.analysis.checks._context import Caution, Outcome
 from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.metrics.verdicts import FALLS_SHORT, Verdict, judge_fall
-from ldrlab.analysis.models.guards import Guards
+from ldrlab.analysis.models.guards import UNTIL_CONVERTED, Guards
 from ldrlab.analysis.models.overlap import Fingerprints, Overlap
 from ldrlab.analysis.models.saved import Training
 from ldrlab.core.intervals import Interval, complement
@@ -38,9 +38,10 @@ def met_rows(data: Dataset, overlap: Overlap) -> Outcome:
     if overlap.seen:
         text = (
             f"{overlap.seen:,} of the {count:,} rows were also in training, so the error is too "
-            "low, and this is no independent validation. Remove those rows, and run it again."
+            "low, and this is no independent validation."
         )
-        return Outcome(kind, looks_for, cautions=[Caution(kind, (), text)])
+        advice = "Remove those rows, and run it again."
+        return Outcome(kind, looks_for, cautions=[Caution(kind, (), text, advice)])
     if overlap.seen is None:
         obstacle = (
             f"{overlap.matches:,} of the {count:,} rows have the values of a training row, but the "
@@ -70,27 +71,30 @@ def met_subjects(data: Dataset, schema: Schema, fingerprints: Fingerprints) -> I
         text = (
             f"{len({*np.array(names)[is_known]}):,} of the {len({*names}):,} subjects, such as "
             f"that of row {data.rows.numbers[is_known].min()}, were also "
-            "in training. The error is then too low, and this is no independent validation: remove "
-            f"their rows. If each cohort numbers its own subjects, rename them in {column!r}."
+            "in training. The error is then too low, and this is no independent validation."
         )
-        yield Outcome(kind, looks_for, cautions=[Caution(kind, (column,), text)])
+        advice = (
+            "Remove their rows. If each cohort numbers its own subjects, rename them in "
+            f"{column!r}."
+        )
+        yield Outcome(kind, looks_for, cautions=[Caution(kind, (column,), text, advice)])
 
 
 def unlike_rows(guards: Guards) -> Outcome:
     cautions, names, is_unlike = [], guards.rows.names, guards.unlike_cells()
     count = int((is_unlike.any(axis=1) | guards.is_empty).sum())
-    if text := guards.unit_warning():
+    if text := guards.unit_finding():
         columns = tuple(names[j] for j in guards.ranges.other_units(guards.values))
-        cautions.append(Caution("other", columns, text))
+        cautions.append(Caution("other", columns, text, UNTIL_CONVERTED))
     elif count > MOST_UNUSUAL * len(is_unlike):
         times = is_unlike.sum(axis=0)
         commonest = [names[j] for j in np.argsort(-times, kind="stable")[:3] if times[j]]
         where = f"most often in {listed(commonest)}" if commonest else "as they are empty"
         text = (
             f"{count:,} of the {len(is_unlike):,} rows are unlike the training rows, {where}. The "
-            "error may come from that difference. `ldrlab predict` gives each row's reason."
+            "error may come from that difference."
         )
-        cautions.append(Caution("other", (), text))
+        cautions.append(Caution("other", (), text, "`ldrlab predict` gives each row's reason."))
     return Outcome("other", LOOKS_FOR["other"], cautions=cautions)
 
 
@@ -119,7 +123,7 @@ def shortfall(
     verdicts: Mapping[str, Verdict],
     suspects: Mapping[str, str] | None,
 ) -> Outcome:
-    looks_for, sentences, columns = LOOKS_FOR["shortfall"], [], tuple[str, ...]()
+    looks_for, sentences, advice, columns = LOOKS_FOR["shortfall"], [], [], tuple[str, ...]()
     if not data.cohort.counts.all():
         return Outcome(
             "shortfall", looks_for, "the cohort lacks a class, so its measures are others"
@@ -136,22 +140,16 @@ def shortfall(
         sentences.append(
             "The risks are off for rows like these, so do not quote them as they stand."
         )
-        if data.population is None:
-            sentences.append(
-                "If this cohort was sampled by class, give --prevalence."
-                * (data.positive is not None)
-            )
+        if data.population is None and data.positive is not None:
+            advice.append("If this cohort was sampled by class, give --prevalence.")
     if not sentences:
         return Outcome("shortfall", looks_for)
     if verdicts["discrimination"].state == FALLS_SHORT:
-        sentences.append(
+        advice.append(
             "No recalibration mends that; find what differs, or run `ldrlab compare` on both "
             "cohorts."
         )
     elif not data.options.update:
-        sentences.append("--update writes a model that is recalibrated to this cohort.")
-    return Outcome(
-        "shortfall",
-        looks_for,
-        cautions=[Caution("shortfall", columns, " ".join(filter(None, sentences)))],
-    )
+        advice.append("--update writes a model that is recalibrated to this cohort.")
+    caution = Caution("shortfall", columns, " ".join(sentences), " ".join(advice))
+    return Outcome("shortfall", looks_for, cautions=[caution])

@@ -22,6 +22,6 @@ def check(context: Context) -> Iterator[Suspicion]:
         yield Suspicion.plain(
             [context.options.label],
             f"The labels {' and '.join(alike)} differ only by case or spaces, and are taken as "
-            "different classes. If they are one, the error is too high: spell them alike in the "
-            "file, or keep one of them with --classes.",
+            "different classes. If they are one, the error is too high.",
+            "Spell them alike in the file, or keep one of them with --classes.",
         )

@@ -16,5 +16,6 @@ def check(context: Context) -> Iterator[Suspicion]:
         yield Suspicion.plain(
             [context.options.label],
             f"The label {listed(odd)} is taken as a class. If it means unknown, the error is too "
-            f"high; {flag('missing', *odd)} leaves those rows out.",
+            "high.",
+            f"{flag('missing', *odd)} leaves those rows out.",
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from ldrlab.analysis.options import EQUAL, SHARES, Options
 from ldrlab.core.columns import distinct_counts
-from ldrlab.core.disclosure import FEWEST_SUBJECTS
+from ldrlab.core.disclosure import FEWEST_COLUMNS, FEWEST_SUBJECTS, is_describable, is_rare
 from ldrlab.core.linalg import Array
 from ldrlab.core.parameters import by_class, checked_priors, group_numbers, too_faint
 from ldrlab.core.rows import (
@@ -21,7 +21,7 @@ from ldrlab.core.rows import (
 )
 from ldrlab.tables.column_names import ROW_NAME_HEADERS
 from ldrlab.tables.columns import censored_notes, check_numbers
-from ldrlab.tables.features import Feature, owners, pooled_category
+from ldrlab.tables.features import Feature, levels_of, may_be_named, owners, pooled_category
 from ldrlab.tables.labelled import Table
 from ldrlab.tables.preprocessing import SNV
 from ldrlab.tables.schema import COVARIATE, Schema, SubjectRule
@@ -59,6 +59,12 @@ class Cohort:
         return np.bincount(self.labels, minlength=len(self.classes))
 
     @property
+    def subject_counts(self) -> Array:
+        """Return how many independent groups have rows of each class."""
+        pairs = np.unique(np.column_stack([self.labels, self.groups]), axis=0)
+        return np.bincount(pairs[:, 0], minlength=len(self.classes))
+
+    @property
     def copy_count(self) -> int:
         """Return how many rows repeat an earlier one."""
         return int(len(self.labels) - 1 - self.copies.max())
@@ -70,6 +76,16 @@ class Cohort:
 
     def columns_of(self, names: Collection[str]) -> Array:
         return np.flatnonzero(np.array([name in names for name in self.names])[self.owners])
+
+    def is_describable_by_class(self, values: Array) -> Array:
+        """Say of each class and column (m, p) whether its mean comes from enough subjects."""
+        members = (self.labels == i for i in range(len(self.classes)))
+        return np.array([is_describable(values[x], self.groups[x]) for x in members])
+
+    def combines_enough(self, columns: Array) -> bool:
+        """Say whether a score of these columns is far enough from any one value to be a dot."""
+        varied = columns[~is_rare(self.values[:, columns], self.groups)]
+        return len(np.unique(self.owners[varied])) >= FEWEST_COLUMNS
 
     def without(self, names: Collection[str]) -> Self:
         if not (dropped := set(names) & {*self.names}):
@@ -188,6 +204,13 @@ def _values(table: Table, features: list[Feature], options: Options) -> Array:
     return np.ascontiguousarray(values)
 
 
+def _with_naming(feature: Feature, table: Table, groups: Array, options: Options) -> Feature:
+    if not feature.levels:
+        return feature
+    column, is_category = table.columns[feature.name], feature.name in options.categories
+    return feature._replace(may_be_named=may_be_named(feature, column, groups, is_category))
+
+
 def make_cohort(table: Table, schema: Schema, options: Options) -> Cohort:
     labels, values = table.labels.astype(int), _values(table, schema.features, options)
     priors = read_priors(options.priors, table.classes, np.bincount(labels))
@@ -195,8 +218,9 @@ def make_cohort(table: Table, schema: Schema, options: Options) -> Cohort:
     graded = {schema.names[place] for place in places[distinct_counts(values) > 2]}
     copies = find_copies(values, labels, schema)
     groups = joined(read_groups(table, schema.subjects, options.group is not None), copies)
+    features = [_with_naming(x, table, groups, options) for x in schema.features]
     cohort = Cohort(
-        *(table.classes, priors, schema.features, values, labels, groups, copies),
+        *(table.classes, priors, features, values, labels, groups, copies),
         covariates,
         frozenset(graded - covariates),
         read_sites(table, options.site, groups),
@@ -223,6 +247,12 @@ def coding_notes(table: Table, cohort: Cohort) -> list[str]:
         notes.append(
             f"Pooled the levels of fewer than {FEWEST_SUBJECTS} subjects as 'other', in "
             f"{listed(pooled)}."
+        )
+    unpooled = (x for x in cohort.features if x.levels and not x.is_pooled)
+    if cut := [x.name for x in unpooled if len(x.levels) < len(levels_of(table.columns[x.name]))]:
+        notes.append(
+            f"Took the rarest levels of {listed(cut)} as missing, since even together they have "
+            f"fewer than {FEWEST_SUBJECTS} subjects."
         )
     if with_units := [feature.name for feature in cohort.features if feature.unit]:
         notes.append(f"Read the numbers of {listed(with_units)} without their units.")

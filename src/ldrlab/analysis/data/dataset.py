@@ -1,6 +1,7 @@
 """Read a labelled table for an analysis: its cohort, its positive class, and its rows' names."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -17,7 +18,7 @@ from ldrlab.core.linalg import Array
 from ldrlab.reduction.methods import is_number
 from ldrlab.tables.column_names import names_subjects, words
 from ldrlab.tables.columns import Column
-from ldrlab.tables.features import levels_of, pooled_category
+from ldrlab.tables.features import levels_of, may_be_named, pooled_category
 from ldrlab.tables.formats import Source
 from ldrlab.tables.labelled import Table, open_labelled, read_table
 from ldrlab.tables.numbers import plain_number
@@ -134,6 +135,16 @@ def _subgroups(table: Table, name: str, groups: Array) -> Array:
     return np.array([x or NOT_RECORDED for x in pooled_category(column, groups).levels_in(column)])
 
 
+def aliases(column: Column, groups: Array, options: Options) -> dict[str, str]:
+    """Return what a report calls each level, if it may not name them: the commonest is no. 1."""
+    feature = pooled_category(column, groups)
+    if may_be_named(feature, column, groups, column.name in options.categories):
+        return {}
+    sizes = Counter(feature.levels_in(column))
+    by_size = sorted(feature.levels, key=lambda level: -sizes[level])
+    return {level: f"no. {place}" for place, level in enumerate(by_size, 1)}
+
+
 def subject_names(schema: Schema, columns: Mapping[str, Column]) -> list[str]:
     """Return the subjects' names.
 
@@ -154,6 +165,7 @@ class Rows(NamedTuple):
     ids: list[str] | None
     subject_names: list[str]  # empty if the table names no subjects
     subgroups: dict[str, Array]  # by column, each row's value
+    aliases: dict[str, dict[str, str]]  # of the sites and subgroups, by column
     left_out: int  # rows of the file with no label, or of other classes
     censored: int  # values of the features that are beyond a detection limit
 
@@ -175,6 +187,11 @@ class Rows(NamedTuple):
             columns[id_column].names if id_column in columns else None,
             subject_names(schema, columns),
             {name: _subgroups(table, name, groups) for name in options.subgroups},
+            {
+                x: aliases(columns[x], groups, options)
+                for x in (options.site, *options.subgroups)
+                if x
+            },
             table.unlabelled_rows + sum(table.other_rows.values()),
             sum(columns[f.name].censored_rows for f in schema.features if not f.levels),
         )
@@ -187,6 +204,10 @@ class Rows(NamedTuple):
             subject_names=self.subject_names and [self.subject_names[i] for i in rows],
             subgroups={name: values[rows] for name, values in self.subgroups.items()},
         )
+
+    def shown(self, column: str | None, level: str) -> str:
+        """Return what a report calls a site or a subgroup."""
+        return self.aliases[column or ""].get(level, level)
 
     @property
     def file_order(self) -> Array:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -30,19 +30,21 @@ from ldrlab.analysis.metrics.strata import (
 )
 from ldrlab.analysis.metrics.verdicts import Verdict
 from ldrlab.analysis.models.calls import BALANCED, plausible_cutoffs
+from ldrlab.analysis.models.classifier import kept_summary
 from ldrlab.analysis.models.contenders import Contender
-from ldrlab.analysis.models.equation import Term, equation
+from ldrlab.analysis.models.equation import LEVEL, LOG, VALUE, Term, equation
 from ldrlab.analysis.models.guards import Ranges
-from ldrlab.analysis.models.overlap import CohortSummary
 from ldrlab.analysis.models.procedure import FinalFit
 from ldrlab.analysis.models.saved import Recalibration, SavedModel, Training
 from ldrlab.analysis.models.training_set import prepare
 from ldrlab.analysis.options import Options
-from ldrlab.core.disclosure import FEWEST_SUBJECTS
+from ldrlab.core.disclosure import FEWEST_SUBJECTS, is_describable, is_rare, subject_count
 from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array
 from ldrlab.core.rows import class_means
+from ldrlab.estimators.formula import FormulaRule
 from ldrlab.reduction.components import WIDE, Components
+from ldrlab.tables.features import owners
 from ldrlab.tables.preprocessing import with_low_values, with_medians
 from ldrlab.utils.errors import InputError
 
@@ -82,6 +84,13 @@ class Findings:
         return equation(model, bootstrap) if model and model.kind == "formula" else []
 
     @cached_property
+    def may_draw_rows(self) -> bool:
+        """Say whether the model's scores combine enough columns for each row's to be shown."""
+        features = self.model.schema.features
+        used = {features[place].name for place in owners(features)[self.model.preparation.sources]}
+        return self.cohort.combines_enough(self.cohort.columns_of(used))
+
+    @cached_property
     def risks(self) -> dict[str, Risks]:
         data = self.data
         return risks_by_class(self.held_out, self.cohort.classes, data.positive, data.population)
@@ -107,7 +116,16 @@ class Findings:
 
     @cached_property
     def subgroups(self) -> list[Subgroup]:
-        return subgroups(self.held_out, self.data.rows.subgroups, self.data.positive)
+        """Return the subgroups as the report and the summary give them."""
+        rows = self.data.rows
+        each = subgroups(self.held_out, rows.subgroups, self.data.positive, to_send=True)
+        return [x._replace(value=rows.shown(x.column, x.value)) for x in each]
+
+    @cached_property
+    def shown_sites(self) -> list[Site]:
+        """Return the sites as the report gives them."""
+        shown = partial(self.data.rows.shown, self.options.site)
+        return [x._replace(name=shown(x.name)) for x in self.sites if x.subjects >= FEWEST_SUBJECTS]
 
 
 @dataclass(frozen=True)
@@ -141,6 +159,14 @@ class ComparisonFindings(Findings):
     @property
     def new_model(self) -> SavedModel:
         return self.model
+
+    @property
+    def rare_features(self) -> list[str]:
+        """Return those that a saved formula was given, and has no term of."""
+        kept = {term.feature for term in self.equation if term.transform in (VALUE, LOG, LEVEL)}
+        given = {*self.panel, *self.cohort.covariates} if self.panel else {*self.cohort.names}
+        left_out = given - kept if self.equation else set()
+        return [name for name in self.cohort.names if name in left_out]
 
     @property
     def is_wide(self) -> bool:
@@ -194,50 +220,51 @@ class ValidationFindings(Findings):
 # Put the saved model together, from the fit to all rows and its procedure's held-out scores.
 
 
+def _class_means(values: Array, cohort: Cohort) -> Array:
+    """Return the means (m, p). If one class's is withheld, the others' would give it away."""
+    shares = class_means(~np.isnan(values), cohort.labels)
+    is_kept = cohort.is_describable_by_class(values).all(axis=0)
+    return class_means(np.nan_to_num(values), cohort.labels) / np.where(is_kept, shares, np.nan)
+
+
 def assemble(
     data: Dataset,
     final: FinalFit,
     held_out: Predictions,
     measures: Mapping[str, Interval],
     rests_on: Sequence[str],
+    outcomes: Sequence[Outcome],
 ) -> SavedModel:
-    cohort, needed = data.cohort, final.preparation.needed_columns
+    cohort, needed, rule = data.cohort, final.preparation.needed_columns, final.classifier.rule_
     preparation, given = final.preparation.of_needed_columns(), cohort.values[:, needed]
     values = preparation.normalised(given)
-    present_shares = class_means(~np.isnan(values), cohort.labels)
-    means = class_means(np.nan_to_num(values), cohort.labels)
-    is_of_enough_rows = present_shares * cohort.counts[:, None] > FEWEST_SUBJECTS - 0.5
+    ranges, means = Ranges.of(values, cohort.groups), _class_means(values, cohort)
+    if isinstance(rule, FormulaRule):  # which may be sent, with columns that only normalise a row
+        is_withheld = ~is_describable(given, cohort.groups) & is_rare(given, cohort.groups)
+        ranges, means = ranges.withholding(is_withheld), np.where(is_withheld, np.nan, means)
     training = Training(
         label=data.options.label,
         positive=data.positive,
         counts=cohort.counts,
         priors=cohort.priors,
         cutoffs=plausible_cutoffs(held_out.scores, cohort.labels, cohort.groups),
-        ranges=Ranges.of(values, cohort.groups),
-        cohorts=[
-            CohortSummary.of(
-                with_low_values(given, preparation.lows), cohort.labels, len(cohort.classes)
-            )
-        ],
+        ranges=ranges,
+        cohorts=[kept_summary(with_low_values(given, preparation.lows), cohort)],
         measures={"balanced_error": held_out.error, **measures},
         prevalence=None if isinstance(data.options.priors, str) else data.prevalence,
         rests_on=list(rests_on),
-        class_means=means / np.where(is_of_enough_rows, present_shares, np.nan),
+        class_means=means,
         missing_shares=np.isnan(given).mean(axis=0),
         is_normalised=preparation.normaliser is not None,
+        subjects=subject_count(cohort.groups),
+        fewest_subjects=int(cohort.subject_counts.min()),
+        warnings=[caution.finding for outcome in outcomes for caution in outcome.cautions],
     )
     features = [cohort.features[place] for place in np.unique(cohort.owners[needed])]
-    schema, rule = replace(data.schema, features=features), final.classifier.rule_
+    schema = replace(data.schema, features=features)
     unchanged = Recalibration(1.0, np.zeros(len(cohort.classes)))
     return SavedModel(
-        cohort.classes,
-        schema,
-        preparation,
-        rule,
-        unchanged,
-        final.call_rule,
-        training,
-        is_safe_to_send=True,
+        cohort.classes, schema, preparation, rule, unchanged, final.call_rule, training
     )
 
 
@@ -252,22 +279,22 @@ FIRST_FEATURE_COLUMNS = [
 def _shortcomings(data: Dataset, held_out: Predictions) -> Iterator[Outcome]:
     """Warn where something that was asked for could not be delivered."""
     if data.options.panel and not held_out.has_signal:
-        text = (
-            "The panel can't be told from guessing, so its features may be noise. Do not report "
-            "them as markers; try again without --panel to see whether the table has any signal."
+        finding = "The panel can't be told from guessing, so its features may be noise."
+        advice = (
+            "Do not report them as markers; try again without --panel to see whether the table has "
+            "any signal."
         )
-        yield Outcome("other", "a panel of noise", cautions=[Caution("other", (), text)])
+        yield Outcome("other", "a panel of noise", cautions=[Caution("other", (), finding, advice)])
     if target := data.options.sensitivity:
         needed = math.ceil(1 / (1 - target) - 1e-9)
-        if (
-            count := len(np.unique(data.cohort.groups[data.cohort.labels == data.positive]))
-        ) < needed:
-            text = (
+        if (count := data.cohort.subject_counts[data.positive]) < needed:
+            finding = (
                 f"A sensitivity of {target:g} takes about {needed} independent positive rows to "
-                f"set, and there are {count}. Expect less on new rows, "
-                "or give a lower --sensitivity."
+                f"set, and there are {count}."
             )
-            yield Outcome("other", "too few positive rows", cautions=[Caution("other", (), text)])
+            advice = "Expect less on new rows, or give a lower --sensitivity."
+            caution = Caution("other", (), finding, advice)
+            yield Outcome("other", "too few positive rows", cautions=[caution])
 
 
 def _rests_on(plan: Plan, results: PlanResults, held_out: Predictions) -> list[Reliance]:
@@ -343,8 +370,9 @@ def summarise(plan: Plan, results: PlanResults) -> ComparisonFindings:
         inspection.outcome(held_out.error.value, lambda x: results.error(plan.variants[x]))
         for inspection in plan.inspections
     ]
+    outcomes += _shortcomings(data, held_out)
     named = [name for reliance in rests_on for name in reliance.columns.used]
-    model = assemble(data, results.final, held_out, measures, named)
+    model = assemble(data, results.final, held_out, measures, named, outcomes)
     dimensions = reductions.usual_dimensions(folds)
     dimensions |= {plan.contenders[0]: model.dimensions} if model.dimensions else {}
     return ComparisonFindings(
@@ -352,7 +380,7 @@ def summarise(plan: Plan, results: PlanResults) -> ComparisonFindings:
         model=model,
         held_out=held_out,
         measures=measures,
-        outcomes=[*outcomes, *_shortcomings(data, held_out)],
+        outcomes=outcomes,
         final=results.final,
         fold_cuts=cuts,
         fold_priors=priors,

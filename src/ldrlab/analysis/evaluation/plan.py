@@ -191,14 +191,18 @@ def make_plan(as_read: Dataset, columns: Mapping[str, Column], contenders: list[
     """Run the checks on the rows in the file's order, and plan what they and the flags ask."""
     order, fitting_order = as_read.cohort.content_order()
     context = Context(columns, as_read.schema, as_read.cohort, as_read.options, order)
-    inspections, batches = inspect(context), batch_names(context)
+    inspections, site, sites = inspect(context), as_read.options.site, as_read.cohort.sites
+    if site is None or sites is None:
+        batches = batch_names(context)
+    else:
+        batches = site, np.array([as_read.rows.shown(site, name) for name in sites])
     data = as_read.in_order(order, fitting_order)
     cohort, procedure = data.cohort, _procedure(data, contenders[0])
     try:
         saved_alone = _experiment(procedure, cohort, data)
     except InputError as error:  # a class of one or two rows is often a slip in typing
         slips = (x for x in inspections if x.kind == "similar_labels")
-        hints = [suspicion.text(math.nan) or "" for x in slips for suspicion in x.suspicions]
+        hints = [" ".join(y.text(math.nan) or ()) for x in slips for y in x.suspicions]
         raise InputError(". ".join([str(error), *hints])) from None
     _check_reduction(saved_alone)
     contenders = [*saved_alone.procedure.contenders, *contenders[1:]]

@@ -4,6 +4,7 @@ The intercept is always refitted, and the slope only where the rows show that it
 the first two steps of the closed test of Vergouwe and others (2017).
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from ldrlab.analysis.models.calls import (
     CallRule,
     plausible_cutoffs,
 )
-from ldrlab.analysis.models.classifier import PrivateRows
+from ldrlab.analysis.models.classifier import PrivateRows, kept_summary
 from ldrlab.analysis.models.saved import Recalibration, SavedModel
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.intervals import Interval
@@ -75,7 +76,9 @@ def _updated_rule(model: SavedModel, step: Recalibration, priors: Array) -> Call
     return rule
 
 
-def update_model(model: SavedModel, data: Dataset, issued: Predictions) -> Update:
+def update_model(
+    model: SavedModel, data: Dataset, issued: Predictions, warnings: Sequence[str]
+) -> Update:
     if not (training := model.training):
         raise InputError("--update needs a model of format 2 or later; run `ldrlab compare` again")
     cohort, population = data.cohort, data.population
@@ -98,8 +101,10 @@ def update_model(model: SavedModel, data: Dataset, issued: Predictions) -> Updat
         prevalence=None if population is None else prevalence,
         cutoffs=plausible_cutoffs(scores, cohort.labels, cohort.groups),
         measures={"balanced_error": held_out.error, **measures},
-        cohorts=[*training.cohorts, PrivateRows.of(data, model).summary(model)],
+        cohorts=[*training.cohorts, kept_summary(PrivateRows.of(data, model).values, cohort)],
         fingerprints=None,
+        fewest_subjects=min(training.fewest_subjects, int(cohort.subject_counts.min())),
+        warnings=[*dict.fromkeys([*training.warnings, *warnings])],
     )
     both_steps = Recalibration(
         step.slope * before.slope, step.slope * before.offsets + step.offsets

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ldrlab.analysis.metrics.predictions import Predictions
+from ldrlab.core.disclosure import FEWEST_SUBJECTS, subject_count
 from ldrlab.core.intervals import IMAGINED_ERRORS, Interval, Units, wilson
 from ldrlab.core.linalg import Array
 from ldrlab.core.rule import log_odds
@@ -34,8 +35,11 @@ def calibration_curve(
 
     `stated` is each row's probability.
     """
-    count = int(np.clip(len(stated) // FEWEST_IN_A_BIN, 2, BINS))
-    bins = np.array_split(np.argsort(stated, kind="stable"), count)
+    order = np.argsort(stated, kind="stable")
+    for count in range(int(np.clip(len(stated) // FEWEST_IN_A_BIN, 2, BINS)), 0, -1):
+        bins = np.array_split(order, count)
+        if all(subject_count(units.groups[rows]) >= FEWEST_SUBJECTS for rows in bins):
+            break
     predicted, observed = (
         np.array([np.average(x[rows], weights=weights[rows]) for rows in bins])
         for x in (stated, is_true)

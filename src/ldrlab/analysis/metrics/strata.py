@@ -10,6 +10,7 @@ from scipy.special import expit, logit, stdtrit
 
 from ldrlab.analysis.metrics.calibration import Risks
 from ldrlab.analysis.metrics.predictions import Predictions
+from ldrlab.core.disclosure import FEWEST_SUBJECTS, subject_count
 from ldrlab.core.intervals import Interval, Z, complement
 from ldrlab.core.linalg import Array
 
@@ -23,6 +24,7 @@ FEWEST_FOR_A_RANGE = 3  # sites; two leave no degree of freedom for it
 class Site(NamedTuple):
     name: str
     rows: int
+    subjects: int
     lacks: list[int]  # classes
     measures: dict[str, Interval]  # only those that its classes allow
 
@@ -50,7 +52,7 @@ def measures_by_site(
             measures = {AUC: here.auc, ERROR: here.error}
         if positive is not None and (population is None or not lacks):
             measures[RATIO] = Risks.of(here, positive, population).observed_to_expected
-        sites.append(Site(name, len(here.labels), lacks, measures))
+        sites.append(Site(name, len(here.labels), here.units.count, lacks, measures))
     return sites
 
 
@@ -120,12 +122,29 @@ def _measures(predictions: Predictions, positive: int | None) -> dict[str, Inter
     return measures | {name: complement(errors[i]) for name, i in rates.items() if i in errors}
 
 
+def _of_enough_subjects(predictions: Predictions, positive: int | None) -> dict[str, Interval]:
+    """Return the measures, unless those of a class that has few subjects would follow from them."""
+    measures = _measures(predictions, positive)
+    for i in predictions.present.tolist():
+        if subject_count(predictions.groups[predictions.labels == i]) < FEWEST_SUBJECTS:
+            for name in (
+                "balanced_error",
+                "auc",
+                "sensitivity" if i == positive else "specificity",
+            ):
+                measures.pop(name, None)
+    return measures
+
+
 def subgroups(
-    predictions: Predictions, columns: Mapping[str, Array], positive: int | None
+    predictions: Predictions, columns: Mapping[str, Array], positive: int | None, to_send: bool
 ) -> list[Subgroup]:
+    """Measure each subgroup. A list that is to be sent leaves out what few subjects are behind."""
+    measure = _of_enough_subjects if to_send else _measures
     return [
-        Subgroup(column, value, len(rows), _measures(predictions.of_rows(rows), positive))
+        Subgroup(column, value, len(rows), measure(predictions.of_rows(rows), positive))
         for column, values in columns.items()
         for value in np.unique(values).tolist()
         for rows in [np.flatnonzero(values == value)]
+        if not to_send or subject_count(predictions.groups[rows]) >= FEWEST_SUBJECTS
     ]

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.new_rows import NewRows
 from ldrlab.analysis.metrics.calibration import Risks
 from ldrlab.analysis.metrics.predictions import Predictions
 from ldrlab.analysis.models.saved import Training
+from ldrlab.core.disclosure import is_describable
 from ldrlab.core.intervals import Interval, complement
 from ldrlab.core.linalg import Array
+from ldrlab.tables.features import Feature
 
 # A measure holds only if its interval rules out a shortfall that matters. That it is not clearly
 # worse is no evidence that it is as good.
@@ -122,19 +125,25 @@ def _spreads(training: Training) -> Array:
     return np.where(training.ranges.spread > 0, training.ranges.spread, np.inf)
 
 
-def shift_table(rows: NewRows, values: Array, training: Training) -> pd.DataFrame:
-    """Tabulate each feature's shift, the greatest first, in standard deviations of the training
-    rows.
+def _shown_names(feature: Feature) -> list[str]:
+    if feature.may_be_named or not feature.levels:
+        return feature.coded_names
+    return [f"{feature.name}, a level"] * len(feature.indicated)
 
-    `values` are the rows' as the model judges them.
+
+def shift_table(rows: NewRows, values: Array, training: Training, groups: Array) -> pd.DataFrame:
+    """Tabulate each feature's shift in standard deviations of the training rows, greatest first.
+
+    `values` are the rows' as the model judges them. A mean that may not be sent is NaN.
     """
     ranges = training.ranges
+    means = np.where(is_describable(rows.values, groups), _means(values), np.nan)
     table = pd.DataFrame(
         {
-            "feature": [name for feature in rows.features for name in feature.coded_names],
-            "training_mean": ranges.mean,
-            "mean": _means(values),
-            "shift": np.nan_to_num((_means(values) - ranges.mean) / _spreads(training)),
+            "feature": [name for feature in rows.features for name in _shown_names(feature)],
+            "training_mean": ranges.mean if training.subjects else np.nan,
+            "mean": means,
+            "shift": (means - ranges.mean) / _spreads(training),
             "outside": ((values < ranges.least) | (values > ranges.greatest)).mean(axis=0),
             "missing": np.isnan(rows.values).mean(axis=0),
         }
@@ -167,10 +176,11 @@ def _missing_suspects(
 
 
 def _shifted_suspects(
-    rows: NewRows, values: Array, training: Training, labels: Array, classes: list[str]
+    rows: NewRows, values: Array, training: Training, cohort: Cohort
 ) -> Iterator[tuple[str, str]]:
     """Find the columns in which a class has moved toward the others, which makes mistakes."""
-    spreads, ranked = _spreads(training), []
+    spreads, labels, classes, ranked = _spreads(training), cohort.labels, cohort.classes, []
+    is_describable_in = cohort.is_describable_by_class(rows.values)
     for i in np.unique(labels):
         before, members = training.class_means[i], values[labels == i]
         shifts = (_means(members) - before) / spreads
@@ -178,9 +188,8 @@ def _shifted_suspects(
         noise = np.sqrt(
             1 / np.maximum(np.isfinite(members).sum(axis=0), 1) + 1 / training.counts[i]
         )
-        is_suspect = (np.abs(shifts) > np.maximum(LARGE_SHIFT, SURE * noise)) & (
-            shifts * to_others > 0
-        )
+        is_large = np.abs(shifts) > np.maximum(LARGE_SHIFT, SURE * noise)
+        is_suspect = is_large & (shifts * to_others > 0) & is_describable_in[i]
         ranked += [(-shifts[j] * to_others[j], j, i, shifts[j]) for j in np.flatnonzero(is_suspect)]
     for _, j, i, shift in sorted(ranked):
         size = f"{abs(shift):.1f} standard deviations {'higher' if shift > 0 else 'lower'}"
@@ -188,18 +197,13 @@ def _shifted_suspects(
 
 
 def suspects(
-    rows: NewRows,
-    values: Array,
-    training: Training,
-    labels: Array,
-    wrong: Array,
-    classes: list[str],
+    rows: NewRows, values: Array, training: Training, cohort: Cohort, wrong: Array
 ) -> dict[str, str] | None:
     """Say how each column goes with the mistakes. A model of format 2 can't say."""
     if not training.class_means.size:
         return None
     described: dict[str, str] = {}
-    missing = _missing_suspects(rows, training, labels, wrong, classes)
-    for name, text in (*missing, *_shifted_suspects(rows, values, training, labels, classes)):
+    missing = _missing_suspects(rows, training, cohort.labels, wrong, cohort.classes)
+    for name, text in (*missing, *_shifted_suspects(rows, values, training, cohort)):
         described.setdefault(name, text)
     return described

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ldrlab.analysis.data.cohort import find_copies
+from ldrlab.analysis.data.cohort import Cohort, find_copies
 from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.data.new_rows import NewRows, read_new_rows
 from ldrlab.analysis.models.file import read_model
 from ldrlab.analysis.models.overlap import CohortSummary, Fingerprints
 from ldrlab.analysis.models.saved import NO_GUARDS, SavedModel
 from ldrlab.analysis.options import LIKELIEST, FilePath
+from ldrlab.core.disclosure import is_describable
 from ldrlab.core.linalg import Array
 from ldrlab.core.rule import log_odds
 from ldrlab.reporting.csv_file import read_csv, unescaped
@@ -28,9 +29,7 @@ from ldrlab.utils.errors import InputError, counted, listed
 
 # Find the rows that a model was fitted to, in the private files of its comparison.
 #
-# The model itself holds nothing of them, so that it can be sent.
-
-PRIVATE_FILES = ("held_out.csv", "rows.csv")
+# The model itself holds no row.
 
 
 class PrivateRows(NamedTuple):
@@ -77,6 +76,12 @@ class PrivateRows(NamedTuple):
         return CohortSummary.of(self.values, self.labels, len(model.classes))
 
 
+def kept_summary(values: Array, cohort: Cohort) -> CohortSummary:
+    """Return what a model keeps of a cohort with these values of its columns."""
+    counts, means = CohortSummary.of(values, cohort.labels, len(cohort.classes))
+    return CohortSummary(counts, np.where(is_describable(values, cohort.groups), means, np.nan))
+
+
 def training_fingerprints(
     model: SavedModel, at_hand: Iterable[PrivateRows], folders: Iterable[Path]
 ) -> Iterator[Fingerprints | None]:
@@ -113,7 +118,7 @@ class Model:
         return model._saved, model._private_rows, model._file
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave the private rows out of a pickle, which may be sent."""
+        """Leave the private rows out of a pickle, as they are left out of model.npz."""
         return vars(self) | {"_private_rows": ()}
 
     def __repr__(self) -> str:

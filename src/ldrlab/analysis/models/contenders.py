@@ -181,6 +181,10 @@ class Contender:
             return f"reduction: {self.name}"
         return getattr(self.module, "TITLE", self.name)
 
+    def training_set(self, shared: TrainingSet) -> TrainingSet:
+        """Return the rows as this model takes them."""
+        return shared.for_formula if self.entry == FORMULA else shared
+
     def _unfitted(self, training: TrainingSet, priors: Array, cuts: Array) -> tuple[Any, bool]:
         """Return the classifier, and whether it takes principal components for the features."""
         (rows, p), counts = training.values.shape, np.bincount(training.labels)

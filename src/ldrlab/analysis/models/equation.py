@@ -31,7 +31,7 @@ class Term(NamedTuple):
     floor: float | None = None
     normalize: str | None = None
     reference: float | None = None  # the training rows' median, which the normalisation reads
-    mean: float | None = None  # of the term, in the training rows
+    mean: float | None = None  # of the term in the training rows, which a missing value takes
     odds_ratio: float | None = None
     per: str | None = None  # the change that the odds ratio is for
     bootstrap_low: float | None = None
@@ -67,6 +67,8 @@ def _terms(model: SavedModel, slopes: Array, refits: Array | None, blank: Term) 
     for k in sorted(range(len(sources)), key=lambda k: (k >= used, sources[k])):  # as in the file
         j = sources[k]
         (feature, level), step, spread = inputs[j], 1.0, rule.term_spreads[k]
+        if not spread:  # a constant, which stands for a column in which few subjects differ
+            continue
         name = feature.name
         term = blank._replace(
             feature=name, coefficient=float(slopes[k]), mean=float(rule.term_means[k])
@@ -84,7 +86,7 @@ def _terms(model: SavedModel, slopes: Array, refits: Array | None, blank: Term) 
             shift, floor = map(float, logs[k])
             ratio, per = (2, "doubling") if spread > NARROW_LOG else (1.1, "10% more")
             step = math.log(ratio)
-            text = f"ln({name} + {shift:.6g})" if shift else f"ln({name})"
+            text = f"ln(max({name}{f' + {shift:g}' if shift else ''}, {floor:g}))"
             term = term._replace(term=text, transform=LOG, shift=shift, floor=floor, per=per)
         else:
             is_binary = math.isclose(spread**2, rule.term_means[k] * (1 - rule.term_means[k]))
@@ -98,11 +100,22 @@ def _terms(model: SavedModel, slopes: Array, refits: Array | None, blank: Term) 
             same_sign = float(np.mean(np.sign(refits[:, k]) == np.sign(slopes[k])))
             term = term._replace(bootstrap_low=low, bootstrap_high=high, same_sign=same_sign)
         yield term
-    for j in sorted(references.keys() - {*preparation.used_columns}):
+    for j in sorted(references.keys() - {*preparation.used_columns[rule.term_spreads[:used] > 0]}):
         assert normaliser
         name = inputs[j][0].name
         term = blank._replace(term=name, feature=name, transform=NORMALISING)
         yield term._replace(normalize=normaliser.method, reference=references[j])
+
+
+def gap_text(model: SavedModel) -> str:
+    if model.preparation.imputer:  # it was updated from an earlier format
+        return "A row with a missing value needs `ldrlab predict`, which imputes it."
+    return "If a value is missing, its term takes its mean."
+
+
+def term_count(model: SavedModel) -> int:
+    """Count the coefficients of all the classes' equations, apart from their intercepts."""
+    return sum(term.transform not in (INTERCEPT, NORMALISING) for term in equation(model))
 
 
 def equation(model: SavedModel, bootstrap: Array | None = None) -> list[Term]:
@@ -131,7 +144,7 @@ def equation(model: SavedModel, bootstrap: Array | None = None) -> list[Term]:
             blank._replace(
                 coefficient=float(intercept),
                 prevalence=float(model.training.priors[i]),
-                note=f"{model.prevalence_text} {model.call_text}",
+                note=f"{model.prevalence_text} {model.call_text} {gap_text(model)}",
             ),
             *_terms(model, slopes, refits, blank),
         ]

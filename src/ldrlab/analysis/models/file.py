@@ -6,6 +6,7 @@ import numpy as np
 
 from ldrlab.analysis.models.calls import SENSITIVITY, CallRule
 from ldrlab.analysis.models.guards import Ranges
+from ldrlab.analysis.models.integrity import faults, gives_probabilities
 from ldrlab.analysis.models.overlap import CohortSummary, Fingerprints
 from ldrlab.analysis.models.reduction import ReducedRule
 from ldrlab.analysis.models.saved import Recalibration, Rule, SavedModel, Training
@@ -17,13 +18,13 @@ from ldrlab.estimators.blend import BlendedRule
 from ldrlab.estimators.formula import FormulaRule
 from ldrlab.estimators.mixture import MixedRule
 from ldrlab.estimators.mixture_parts import RANKED, SLOPES, Forms
-from ldrlab.tables.features import Feature, owners
+from ldrlab.tables.features import Feature
 from ldrlab.tables.preprocessing import Imputer, MedianImputer, Normaliser
 from ldrlab.tables.reading import Reading
 from ldrlab.tables.schema import ColumnSpec, Schema, SubjectRule
 from ldrlab.utils.storage import Archive, archive_bytes
 
-FORMAT = 4
+FORMAT = 5
 TRAINING_ARRAYS = ("counts", "priors", "cutoffs", "class_means", "missing_shares")
 MIXTURE_ARRAYS = MixedRule._fields[2:]  # beside those of its blend and its forms
 
@@ -41,11 +42,10 @@ def _rule_arrays(rule: Rule) -> dict[str, Array]:
 
 
 def _preparation_arrays(preparation: Preparation) -> dict[str, Array]:
-    assert preparation.imputer
     arrays = {name: getattr(preparation, name) for name in ("lows", "used_columns", "gap_columns")}
     if normaliser := preparation.normaliser:
         arrays |= {"normalised_columns": normaliser.columns, "reference": normaliser.reference}
-    return arrays | preparation.imputer._asdict()
+    return arrays | (preparation.imputer._asdict() if preparation.imputer else {})
 
 
 def model_bytes(model: SavedModel) -> bytes:
@@ -71,7 +71,8 @@ def model_bytes(model: SavedModel) -> bytes:
         "threshold": model.call_rule.threshold,
         "call": model.call_rule.kind,
         "normalised_ranges": training.is_normalised,
-        "safe_to_send": model.is_safe_to_send,
+        "subject_counts": {"all": training.subjects, "fewest": training.fewest_subjects},
+        "warnings": training.warnings,
         "measures": {name: x for name, x in training.measures.items() if np.isfinite(x).all()},
         **{key: getattr(training, key) for key in ("label", "positive", "prevalence", "rests_on")},
     }
@@ -130,12 +131,12 @@ def _read_preparation(archive: Archive) -> Preparation:
     normaliser = None
     if method := archive.settings["normalize"]:
         normaliser = Normaliser(method, archive["normalised_columns"], archive["reference"])
-    # A model of format 2 keeps its medians when it is updated.
-    imputer = (
-        MedianImputer(archive["medians"])
-        if "medians" in archive
-        else Imputer(*_arrays(archive, Imputer._fields))
-    )
+    # An updated model keeps the imputer of its first format, even if it is a formula.
+    imputer: Imputer | MedianImputer | None = None
+    if "medians" in archive:
+        imputer = MedianImputer(archive["medians"])
+    elif "knots" in archive or archive.format < 5 or archive.settings["kind"] != "formula":
+        imputer = Imputer(*_arrays(archive, Imputer._fields))
     used, gaps = archive["used_columns"], archive["gap_columns"]
     return Preparation(archive["lows"], normaliser, used, imputer, gaps)
 
@@ -158,6 +159,10 @@ def _read_training(archive: Archive) -> Training | None:
     else:
         known["is_normalised"] = settings["normalised_ranges"]
         known["cohorts"] = [*map(CohortSummary, archive["cohort_counts"], archive["cohort_means"])]
+    if archive.format >= 5:
+        counts = settings["subject_counts"]
+        known |= {"subjects": counts["all"], "fewest_subjects": counts["fewest"]}
+        known["warnings"] = settings["warnings"]
     return Training(
         label=settings["label"],
         positive=settings["positive"],
@@ -191,30 +196,16 @@ def _read(archive: Archive) -> SavedModel:
         recalibration,
         _read_call_rule(archive),
         _read_training(archive),
-        archive.settings.get("safe_to_send", False),
-    )
-
-
-def _is_whole(model: SavedModel) -> bool:
-    m, p, training = len(model.classes), len(owners(model.schema.features)), model.training
-    of_columns = [model.preparation.lows, *(training.ranges if training else ())]
-    of_classes = [training.counts, training.priors, training.cutoffs] if training else []
-    of_classes += [model.call_rule.cuts, model.recalibration.offsets]
-    scores = model.rule.scores(model.preparation.of_new_rows(np.full((1, p), np.nan)))
-    return (
-        scores.shape == (m, 1)
-        and len(model.projected(np.full((1, p), np.nan))) == (model.dimensions or 0)
-        and bool(np.isfinite(scores).all())
-        and all(array.shape == (p,) for array in of_columns)
-        and all(array.shape == (m,) for array in of_classes)
     )
 
 
 def read_model(path: FilePath) -> SavedModel:
     archive = Archive(str(path), "Make it again with `ldrlab compare`.", newest=FORMAT)
     try:
-        if _is_whole(model := _read(archive)):
-            return model
+        if not (fault := next(faults(archive), None)):
+            model = _read(archive)
+            if gives_probabilities(model):
+                return model
     except (KeyError, TypeError, ValueError, IndexError, AttributeError):
-        pass
-    raise archive.refusal("is damaged, or is not a model")
+        fault = None
+    raise archive.refusal(f"is damaged: {fault}" if fault else "is damaged, or is not a model")

@@ -9,7 +9,13 @@ import numpy as np
 
 from ldrlab.analysis.data.new_rows import NewRows
 from ldrlab.core.columns import medians
-from ldrlab.core.disclosure import outer_range, rounded_above, rounded_below
+from ldrlab.core.disclosure import (
+    is_describable,
+    outer_range,
+    rounded_above,
+    rounded_below,
+    rounding_scales,
+)
 from ldrlab.core.linalg import Array
 from ldrlab.utils.errors import listed
 
@@ -58,7 +64,7 @@ class Ranges(NamedTuple):
 
     least: Array
     greatest: Array
-    mean: Array
+    mean: Array  # NaN if too few subjects are behind it, and then so is the spread
     spread: Array  # its standard deviation
     lower_limit: Array  # an ordinary new row stays within these in all columns at once
     upper_limit: Array
@@ -89,9 +95,16 @@ class Ranges(NamedTuple):
             limits.append(
                 np.where(is_fine, limit, extreme + sign * COARSE_MARGIN * (greatest - least))
             )
-        spread = np.nanstd(values, axis=0)
-        lower, upper = rounded_below(limits[0], spread), rounded_above(limits[1], spread)
-        return cls(*outer_range(values, groups), np.nanmean(values, axis=0), spread, lower, upper)
+        scales = rounding_scales(values)
+        lower, upper = rounded_below(limits[0], scales), rounded_above(limits[1], scales)
+        moments = np.nanmean(values, axis=0), np.nanstd(values, axis=0)
+        mean, spread = np.where(is_describable(values, groups), moments, np.nan)
+        return cls(*outer_range(values, groups), mean, spread, lower, upper)
+
+    def withholding(self, columns: Array) -> Self:
+        """Return the ranges with nothing about the marked columns, in which any value passes."""
+        blanks = (-np.inf, np.inf, np.nan, np.nan, -np.inf, np.inf)
+        return type(self)(*(np.where(columns, x, y) for x, y in zip(blanks, self, strict=True)))
 
     def other_units(self, values: Array) -> Array:
         """Return the columns in which most new rows lie past all training rows, on one side."""
@@ -105,7 +118,8 @@ class Ranges(NamedTuple):
         is_new = (values < self.least) | (values > self.greatest)
         is_far = (values < self.lower_limit) | (values > self.upper_limit)
         # Among thousands of counts, one that is just past its range may well be 999.
-        is_clear = np.abs(values - (self.least + self.greatest) / 2) > self.greatest - self.least
+        reach = (self.greatest - self.least) / 2
+        is_clear = (values < self.least - reach) | (values > self.greatest + reach)
         return np.isfinite(values) & is_new & (is_far | (is_clear & np.isin(values, SENTINELS)))
 
     def why_odd(self, j: int, value: float, name: str) -> str:
@@ -120,6 +134,7 @@ class Ranges(NamedTuple):
 
 
 MOST_REASONS = 3  # in one row's cell
+UNTIL_CONVERTED = "No prediction can be trusted until it is converted."
 
 
 def _joined(reasons: list[str]) -> str:
@@ -181,16 +196,21 @@ class Guards:
         is_unlike[np.ix_(self.lacks_scale, np.fromiter(self.normalised_columns, int))] = True
         return is_unlike
 
-    def unit_warning(self) -> str | None:
+    def unit_finding(self) -> str | None:
         if not len(columns := self.ranges.other_units(self.values)):
             return None
-        first, others = columns[0], [self.rows.names[j] for j in columns[1:]]
+        first, *others = (self.rows.names[j] for j in columns)
         more = f", and so do {listed(others)}" if others else ""
+        return f"Column {first!r} seems to be in another unit{more}."
+
+    def unit_warning(self) -> str | None:
+        """Add the figures, which are for the table's owner."""
+        if not (finding := self.unit_finding()):
+            return None
+        first = self.ranges.other_units(self.values)[0]
         median = medians(self.values[:, [first]])[0]
         scale = " after normalisation" if first in self.normalised_columns else ""
         return (
-            f"Column {self.rows.names[first]!r} seems to be in another unit{more}. Its "
-            f"median{scale} is {median:.3g}, and the training rows run from "
-            f"{self.ranges.least[first]:g} to "
-            f"{self.ranges.greatest[first]:g}. No prediction can be trusted until it is converted."
+            f"{finding} Its median{scale} is {median:.3g}, and the training rows run from "
+            f"{self.ranges.least[first]:g} to {self.ranges.greatest[first]:g}. {UNTIL_CONVERTED}"
         )

@@ -39,7 +39,7 @@ class CohortSummary(NamedTuple):
     """What a model keeps of a cohort, which is enough to know its private files by."""
 
     counts: Array  # (m,)
-    means: Array  # (p,)
+    means: Array  # (p,), with NaN where too few subjects are behind one
 
     @classmethod
     def of(cls, values: Array, labels: Array, classes: int) -> Self:
@@ -47,8 +47,8 @@ class CohortSummary(NamedTuple):
         return cls(np.bincount(labels, minlength=classes), means)
 
     def matches(self, other: "CohortSummary") -> bool:
-        is_same = np.allclose(self.means, other.means, rtol=1e-7, atol=1e-12)
-        return is_same and np.array_equal(self.counts, other.counts)
+        is_same = np.isclose(self.means, other.means, rtol=1e-7, atol=1e-12) | np.isnan(self.means)
+        return bool(is_same.all()) and np.array_equal(self.counts, other.counts)
 
 
 class Overlap(NamedTuple):

@@ -22,7 +22,7 @@ from ldrlab.analysis.models.calls import (
     CallRule,
     cutoff,
 )
-from ldrlab.analysis.models.contenders import BLEND, MIXTURE, Contender, Scores
+from ldrlab.analysis.models.contenders import BLEND, FORMULA, MIXTURE, Contender, Scores
 from ldrlab.analysis.models.reduction import FittedReduction, fishers_plane
 from ldrlab.analysis.models.training_set import (
     Preparation,
@@ -137,10 +137,11 @@ class Procedure:
         return CallRule(BALANCED, priors, self.positive)
 
     def _score_all(
-        self, cohort: Cohort, training: TrainingSet, values: Array, priors: Array
+        self, cohort: Cohort, training: TrainingSet, test: Array, priors: Array
     ) -> tuple[dict[Contender, Scores | str], dict[Contender, Any]]:
-        """Return each model's scores for prepared test rows, and the classifiers to describe."""
-        cuts = self._fixed_rule(priors).cuts
+        """Return each model's scores for the test rows, and the classifiers to describe."""
+        cuts, given = self._fixed_rule(priors).cuts, cohort.values[test]
+        values = training.preparation.of_new_rows(given)
         scores: dict[Contender, Scores | str] = {}
         mixture, classifiers = None, {}
         for contender in self.contenders:
@@ -150,8 +151,10 @@ class Procedure:
                 continue
             try:
                 with fitting(contender, cohort.classes):
-                    fitted = contender.fit(training, priors, cuts)
-                    scores[contender] = fitted.score(values)
+                    own = contender.training_set(training)
+                    fitted = contender.fit(own, priors, cuts)
+                    inputs = values if own is training else own.preparation.of_new_rows(given)
+                    scores[contender] = fitted.score(inputs)
             except InputError as error:
                 scores[contender] = str(error)
                 continue
@@ -173,8 +176,7 @@ class Procedure:
         positive, tested, in_folds = self.positive or 0, [], []
         for train, test in threshold_splits(cohort, rows, positive):
             training = prepare(cohort, train, self.recipe)
-            values = training.preparation.of_new_rows(cohort.values[test])
-            in_folds.append(self._score_all(cohort, training, values, priors)[0])
+            in_folds.append(self._score_all(cohort, training, test, priors)[0])
             tested.append(test)
         groups, rules = cohort.groups[np.concatenate(tested)], dict[Contender, CallRule | str]()
         for contender in self.contenders:
@@ -191,8 +193,7 @@ class Procedure:
     def score_fold(self, cohort: Cohort, train: Array, test: Array) -> FoldResult:
         """Prepare the fold once, and score and call every model on it."""
         training, priors = prepare(cohort, train, self.recipe), self._priors(cohort, train)
-        values = training.preparation.of_new_rows(cohort.values[test])
-        all_scores, classifiers = self._score_all(cohort, training, values, priors)
+        all_scores, classifiers = self._score_all(cohort, training, test, priors)
         scored: dict[Contender, Scored | str] = {}
         for contender, rule in self.call_rules(cohort, train, priors).items():
             if isinstance(scores := all_scores[contender], str):
@@ -210,7 +211,8 @@ class Procedure:
         if not self.describes_fits or leading is None:
             return result
         reductions = {model: fit for model, fit in classifiers.items() if model.is_reduction}
-        calls = {}
+        values, calls = training.preparation.of_new_rows(cohort.values[test]), {}
+        own = self.contenders[0].training_set(training)
         with fitting(self.contenders[0], cohort.classes):
             if isinstance(leading, FittedReduction):
                 calls = {
@@ -218,7 +220,7 @@ class Procedure:
                 }
                 calls[UNREDUCED] = leading.calls_without_reduction(values)[None]
             return result._replace(
-                importances=_by_feature(leading.feature_importances_, training, cohort),
+                importances=_by_feature(leading.feature_importances_, own, cohort),
                 plane=_on_plane(leading, training, values),
                 dimensions={model: fit.r for model, fit in reductions.items()},
                 calls_by_dimension=calls,
@@ -231,13 +233,14 @@ class Procedure:
             return rule
         try:
             with fitting(lead, cohort.classes):
-                classifier = lead.fit(training, cohort.priors, rule.cuts).classifier
-                if hasattr(classifier, "penalty_"):
-                    terms = classifier.rule_.logarithms.terms(training.values)
+                own = lead.training_set(training)
+                classifier = lead.fit(own, cohort.priors, rule.cuts).classifier
+                if lead.entry == FORMULA:
+                    terms = classifier.rule_.terms(own.values)
                     bootstrap = bootstrap_coefficients(
                         terms, cohort.labels, cohort.groups, classifier.penalty_
                     )
-                importances = _by_feature(classifier.feature_importances_, training, cohort)
+                importances = _by_feature(classifier.feature_importances_, own, cohort)
                 plane = _on_plane(classifier, training)
                 if isinstance(classifier, FittedReduction):
                     if classifier.r < (lead.dimensions or 0):
@@ -246,5 +249,5 @@ class Procedure:
         except InputError as error:
             return str(error)
         return FinalFit(
-            training.preparation, classifier, rule, importances, training.panel, bootstrap, plane
+            own.preparation, classifier, rule, importances, training.panel, bootstrap, plane
         )

@@ -50,9 +50,12 @@ class Training:
     rests_on: Sequence[str] = ()
     class_means: Array = field(default_factory=lambda: np.zeros((0, 0)))  # (m, p)
     missing_shares: Array = field(default_factory=lambda: np.zeros(0))  # (p,)
-    # Only format 4 may have the first, and only formats 2 and 3 have the second.
     is_normalised: bool = False  # whether the ranges and the means are of normalised values
-    fingerprints: Fingerprints | None = None
+    fingerprints: Fingerprints | None = None  # only formats 2 and 3 have them
+    # A model that began before format 5 has none of these, and may not be sent.
+    subjects: int = 0
+    fewest_subjects: int = 0  # in a class of any of its cohorts
+    warnings: Sequence[str] = ()  # what its analyses found wrong
 
     @property
     def updates(self) -> Sequence[CohortSummary]:
@@ -89,7 +92,6 @@ class SavedModel:
     recalibration: Recalibration
     call_rule: CallRule
     training: Training | None
-    is_safe_to_send: bool  # no model is that began in formats 1 to 3
 
     @property
     def kind(self) -> str:

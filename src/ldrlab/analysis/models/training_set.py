@@ -1,7 +1,7 @@
 """Prepare a fold's training rows, once for all the models that are fitted to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.folds import groups_of
 from ldrlab.core.columns import is_heavily_tied, normal_scores
-from ldrlab.core.disclosure import blurred_quantiles
+from ldrlab.core.disclosure import blurred_quantiles, is_rare
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import row_moments
 from ldrlab.core.parameters import redundant_features
@@ -35,7 +35,7 @@ class Preparation(NamedTuple):
     lows: Array  # for a value below a detection limit that is not given
     normaliser: Normaliser | None
     used_columns: Array  # those that go on to the classifier, in that order
-    imputer: Imputer | MedianImputer | None = None  # of those. A fold with no gaps needs none
+    imputer: Imputer | MedianImputer | None = None  # of those. A formula has none
     gap_columns: Array = NO_COLUMNS  # among those, the ones whose gaps are features too
 
     def normalised(self, values: Array) -> Array:
@@ -87,7 +87,12 @@ CLEAR_CORRELATION = 3
 
 
 def pick(
-    values: Array, labels: Array, owners: Array, count: int, fixed: Sequence[int] = ()
+    values: Array,
+    labels: Array,
+    owners: Array,
+    count: int,
+    fixed: Sequence[int] = (),
+    is_last_resort: Array | bool = False,
 ) -> list[int]:
     """Return the places of `count` features, best first, by stepwise discriminant analysis.
 
@@ -108,8 +113,10 @@ def pick(
         by_means = np.log((weights @ total**2 + RIDGE) / pooled)
         ratios = (variances + RIDGE) / pooled + LEAST_VARIANCE_RATIO
         by_spreads = np.log1p(LEAST_VARIANCE_RATIO) - np.log(ratios).mean(axis=0)
-        gains = np.where(np.isin(owners, taken), -np.inf, by_means + spread_weights * by_spreads)
-        return int(owners[gains.argmax()])
+        gains = np.where(
+            is_last_resort, np.finfo(float).min, by_means + spread_weights * by_spreads
+        )
+        return int(owners[np.where(np.isin(owners, taken), -np.inf, gains).argmax()])
 
     taken: list[int] = []
     for step in range(len(fixed) + count):
@@ -148,6 +155,31 @@ class TrainingSet:
     labels: Array
     groups: Array | None
     panel: list[int] | None  # the places of the picked features, best first
+    cohort: Cohort
+    rows: Array  # of the cohort
+
+    @cached_property
+    def for_formula(self) -> Self:
+        """Return the rows with their gaps, and without the terms that single out a few subjects."""
+        preparation, cohort = self.preparation, self.cohort
+        given, groups = cohort.values[self.rows], cohort.groups[self.rows]
+        measured, owners = preparation.measured(given), cohort.owners[preparation.used_columns]
+        are_rare = is_rare(given, groups)  # before a normalisation, which would hide that
+        is_term = np.isin(owners, cohort.owners[~are_rare])
+        gaps = preparation.gap_columns
+        gaps = gaps[~is_rare(1.0 * np.isnan(measured[:, gaps]), groups)]
+        # A column that is no term stays as a constant if its gaps are one, or if nothing else does.
+        is_kept = is_term | np.isin(owners, owners[gaps])
+        kept = np.flatnonzero(is_kept if is_kept.any() else owners == owners[0])
+        preparation = preparation._replace(
+            lows=np.where(are_rare, 0, preparation.lows),
+            used_columns=preparation.used_columns[kept],
+            imputer=None,
+            gap_columns=kept.searchsorted(gaps),
+        )
+        terms = np.where(is_term, measured, 0)[:, kept]
+        values = preparation.with_gap_features(terms, measured[:, kept])
+        return replace(self, preparation=preparation, values=values)
 
     @cached_property
     def components(self) -> Components:
@@ -169,7 +201,7 @@ def unimputed_preparation(cohort: Cohort, rows: Array | slice, method: str | Non
     """Learn the detection limits and the normalisation of all columns."""
     values, normaliser = cohort.values[rows], None
     if method and len(columns := cohort.columns_of(cohort.measurements)):
-        normaliser = Normaliser.fit(method, values, columns)
+        normaliser = Normaliser.fit(method, values, columns, cohort.groups[rows])
     return Preparation(rounded_low_values(values), normaliser, np.arange(values.shape[1]))
 
 
@@ -199,7 +231,8 @@ def prepare(
             if cohort.names[place] in cohort.covariates
         ]
         _, imputed = _imputed(measured, owners, groups, is_needed=False)
-        picked = pick(imputed, labels, owners, recipe.panel, fixed)
+        are_rare = is_rare(cohort.values[np.ix_(rows, preparation.used_columns)], groups)
+        picked = pick(imputed, labels, owners, recipe.panel, fixed, are_rare)
         is_kept = np.isin(owners, [*fixed, *picked])
         # The imputer is fitted again, so that a panel's model needs no other columns.
         preparation = preparation._replace(used_columns=preparation.used_columns[is_kept])
@@ -213,4 +246,6 @@ def prepare(
         has_gaps = np.isnan(measured[:, firsts]).any(axis=0)
         preparation = preparation._replace(gap_columns=firsts[has_gaps])
     values = preparation.with_gap_features(imputed, measured)
-    return TrainingSet(preparation, values, labels, groups_of(cohort.groups, rows), picked)
+    return TrainingSet(
+        preparation, values, labels, groups_of(cohort.groups, rows), picked, cohort, rows
+    )

@@ -3,7 +3,6 @@
 // with NaN for what was not measured.
 const model = JSON.parse(document.getElementById("model").textContent);
 const sum = (numbers) => numbers.reduce((total, x) => total + x, 0);
-const dot = (a, b) => sum(a.map((x, i) => x * b[i]));
 const clip = (x, least, greatest) => Math.min(Math.max(x, least), greatest);
 const placeOfGreatest = (numbers) => numbers.indexOf(Math.max(...numbers));
 
@@ -32,80 +31,17 @@ function normalised(row) {
   return scale > 0 && isFinite(scale) ? changed : null;
 }
 
-// By its power series, which converges for every x.
-function normalCdf(x) {
-  if (Math.abs(x) > 8) return Number(x > 0);
-  let term = x, total = x;
-  for (let n = 3; Math.abs(term) > 1e-17; n += 2) total += term *= x * x / n;
-  return 0.5 + total * Math.exp(-x * x / 2) / Math.sqrt(2 * Math.PI);
-}
-
-function normalQuantile(level) {
-  let low = -8, high = 8;
-  for (let step = 0; step < 55; step++) {
-    const middle = (low + high) / 2;
-    if (normalCdf(middle) < level) low = middle; else high = middle;
-  }
-  return low;
-}
-
-// Gauss and Jordan's elimination. A positive definite matrix needs no pivoting.
-function solve(matrix, right) {
-  const rows = matrix.map((row, i) => [...row, right[i]]);
-  rows.forEach((pivot, i) => rows.forEach((row, k) => {
-    const factor = row[i] / pivot[i];
-    if (k !== i) pivot.forEach((x, j) => { row[j] -= factor * x; });
-  }));
-  return rows.map((row, i) => row.at(-1) / row[i]);
-}
-
-function normalScore(value, k) {
-  const { knots, levels, tail, score_means, score_spreads } = model.imputer;
-  const level = sum(levels.slice(1).map((upper, i) => {
-    const [low, high] = knots[k].slice(i, i + 2);
-    const passed = low === high ? (Math.sign(value - low) + 1) / 2 : (value - low) / (high - low);
-    return (upper - levels[i]) * clip(passed, 0, 1);
-  }));
-  return (normalQuantile(clip(level, tail, 1 - tail)) - score_means[k]) / score_spreads[k];
-}
-
-function valueAt(level, k) {
-  const { knots, levels } = model.imputer;
-  const i = clip(levels.findLastIndex((x) => x <= level), 0, levels.length - 2);
-  return knots[k][i] + (level - levels[i]) / (levels[i + 1] - levels[i]) * (knots[k][i + 1] - knots[k][i]);
-}
-
-// Each gap gets the conditional mean of its normal score, and a category exactly one level.
-function imputed(row) {
-  const { loadings, owners, level_shares } = model.imputer, used = model.usedColumns;
-  const isGap = used.map((j) => Number.isNaN(row[j]));
-  if (!isGap.includes(true)) return row;
-  const seen = [...used.keys()].filter((k) => !isGap[k]), factors = [...loadings[0].keys()];
-  const weighted = factors.map((f) => seen.map((k) => loadings[k][f] / (1 - dot(loadings[k], loadings[k]))));
-  const system = factors.map((f) => factors.map((g) => Number(f === g) + dot(weighted[f], seen.map((k) => loadings[k][g]))));
-  const scores = seen.map((k) => normalScore(row[used[k]], k));
-  const means = solve(system, weighted.map((weights) => dot(weights, scores)));
-  const levels = loadings.map((own) => normalCdf(dot(own, means))), completed = row.slice();
-  for (const k of [...used.keys()].filter((k) => isGap[k])) {
-    const rivals = [...used.keys()].filter((other) => owners[other] === owners[k]);
-    const races = rivals.map((other) => Math.log(levels[other] + 1e-300) / (level_shares[other] + 1e-9));
-    completed[used[k]] = rivals.length > 1 ? Number(rivals[placeOfGreatest(races)] === k) : valueAt(levels[k], k);
-  }
-  return completed;
-}
-
 const fieldsByName = new Map(model.fields.map((field) => [field.name, field]));
 
-function termValue(term, row, completed) {
+// A term whose feature was not measured takes its mean.
+function termValue(term, row) {
   if (term.transform === "intercept") return 1;
-  const { column, indicated } = fieldsByName.get(term.feature);
-  switch (term.transform) {
-    case "value": return completed[column];
-    case "log": return Math.log(Math.max(completed[column] + term.shift, term.floor));
-    case "level": return completed[column + indicated.indexOf(term.level)];
-    case "missing": return Number(Number.isNaN(row[column]));
-    default: return 0;
-  }
+  if (term.transform === "normalising") return 0;
+  const { column, indicated } = fieldsByName.get(term.feature), isGap = Number.isNaN(row[column]);
+  if (term.transform === "missing") return Number(isGap);
+  if (isGap) return term.mean;
+  if (term.transform === "level") return row[column + indicated.indexOf(term.level)];
+  return term.transform === "log" ? Math.log(Math.max(row[column] + term.shift, term.floor)) : row[column];
 }
 
 function asShares(weights) {
@@ -113,10 +49,10 @@ function asShares(weights) {
 }
 
 // At the prevalence that the model assumes.
-function probabilities(row, completed) {
+function probabilities(row) {
   const logits = model.classes.map((name) => sum(
     model.terms.filter((term) => term.outcome === name)
-      .map((term) => term.coefficient * termValue(term, row, completed))));
+      .map((term) => term.coefficient * termValue(term, row))));
   return asShares(logits.map((logit) => Math.exp(logit - Math.max(...logits))));
 }
 
@@ -129,4 +65,31 @@ function callOf(each) {
   const i = model.positive;
   if (i === null || model.call === "likeliest") return placeOfGreatest(each.map((x, k) => x / model.cuts[k]));
   return each[i] >= model.cuts[i] ? i : 1 - i;
+}
+
+const SLIPS = [1000, 1 / 1000];  // as from mg to µg
+const withValue = (row, column, value) => row.map((x, j) => j === column ? value : x);
+
+// The numeric fields that lie outside their central range, and on which the call hangs. It does if
+// it would differ at the typical value, or in a unit that brings the value among the training rows'.
+function decisiveOutliers(row, scaled) {
+  const callFor = (values) => callOf(probabilities(values)), call = callFor(scaled);
+  // A model that was updated from format 3 has the ranges of its values as they are typed.
+  const isAsTyped = model.normaliser && !model.normaliser.isJudged, judged = isAsTyped ? row : scaled;
+  const changesCall = (values) => {
+    const changed = isAsTyped ? normalised(values) : values;
+    return changed !== null && callFor(changed) !== call;
+  };
+  const outliers = model.fields.filter(({ levels, isYesOrNo, column, central }) =>
+    !levels.length && !isYesOrNo && (judged[column] < central[0] || judged[column] > central[2]));
+  const decisive = outliers.filter(({ column, central, seen }) =>
+    changesCall(withValue(judged, column, central[1])) || SLIPS.some((factor) => {
+      const typed = withValue(row, column, row[column] * factor), meant = isAsTyped ? typed : normalised(typed);
+      return meant !== null && meant[column] >= seen[0] && meant[column] <= seen[1] && changesCall(meant);
+    }));
+  if (decisive.length) return decisive;
+  // Several may decide the call together, as when all are in another unit.
+  const drawnIn = outliers.reduce(
+    (values, { column, central }) => withValue(values, column, clip(judged[column], central[0], central[2])), judged);
+  return changesCall(drawnIn) ? outliers : [];
 }

@@ -3,6 +3,8 @@ const byId = (id) => document.getElementById(id);
 const AMBIGUOUS = /^[-+]?[1-9]\d{0,2},\d{3}$/;  // 11,740 is 11.74 in Berlin and 11740 in Boston
 const amountColumns = new Set(model.normaliser && model.normaliser.method !== "snv" ? model.normaliser.columns : []);
 const normalisedColumns = new Set(model.normaliser?.isJudged ? model.normaliser.columns : []);
+const fieldsWithTerms = model.fields.filter((field) => model.terms.some(
+  (term) => term.feature === field.name && ["value", "log", "level"].includes(term.transform)));
 
 function plain(text) {
   return text.trim().replace("\u2212", "-");
@@ -49,7 +51,7 @@ function readFields() {
   const row = [], blank = [], unclear = [], unmeasured = [];
   for (const field of model.fields) {
     const input = inputOf(field), text = plain(input.value);
-    input.disabled = byId(`${field.id}-unmeasured`).checked;
+    input.disabled = model.takesGaps && byId(`${field.id}-unmeasured`).checked;
     showProblem(field, "");
     let coded = field.levels.length ? field.indicated.map((level) => Number(level === input.value)) : [readNumber(text)];
     if (input.disabled || text === "") {
@@ -70,21 +72,41 @@ function readFields() {
 }
 
 // A normalised model judges the normalised values, once the row has all that set its scale.
-function judgeFields(row, scaled) {
-  const impossible = [], queried = [];
-  for (const field of model.fields.filter((field) => !field.levels.length)) {
-    const isNormalised = normalisedColumns.has(field.column);
-    const value = isNormalised ? scaled?.[field.column] ?? NaN : row[field.column];
-    const relative = isNormalised ? " beside the other values" : "";
-    if (value < field.possible[0] || value > field.possible[1]) {
-      showProblem(field, value < 0 && field.possible[0] === 0 ? "This can't be negative." : `This is impossibly far out${relative}. Check its unit.`);
-      impossible.push(field);
-    } else if ((value < field.ordinary[0] || value > field.ordinary[1]) && !(row[field.column] === 0 && field.hasZeros)) {
-      showProblem(field, `This is unusually ${value < field.ordinary[0] ? "low" : "high"}${relative}. Check it, and its unit.`);
-      queried.push(field);
-    }
+function judgedValue(field, row, scaled) {
+  return normalisedColumns.has(field.column) ? scaled?.[field.column] ?? NaN : row[field.column];
+}
+
+const relative = (field) => normalisedColumns.has(field.column) ? " beside the other values" : "";
+
+function refuseImpossible(row, scaled) {
+  return model.fields.filter((field) => {
+    const value = judgedValue(field, row, scaled), [least, greatest] = field.possible;
+    if (field.levels.length || !(value < least || value > greatest)) return false;
+    showProblem(field, value < 0 && least === 0 ? "This can't be negative." : `This is impossibly far out${relative(field)}. Check its unit.`);
+    return true;
+  });
+}
+
+function queryOutliers(result, row, scaled) {
+  const queried = decisiveOutliers(row, scaled);
+  for (const field of queried) {
+    const side = judgedValue(field, row, scaled) < field.central[0] ? "low" : "high";
+    showProblem(field, `This is unusually ${side}${relative(field)}, and the call hangs on it. Check it, and its unit.`);
   }
-  return { impossible, queried };
+  if (queried.length) {
+    add(result, "p", `Check ${listed(queried)} before you trust this: few training rows were so far out, and the call hangs on that.`, "differs");
+  }
+}
+
+function noteGaps(result, unmeasured) {
+  const reliedOn = unmeasured.filter((field) => field.isReliedOn);
+  if (reliedOn.length) {
+    const [is, it] = reliedOn.length > 1 ? ["are", "them"] : ["is", "it"];
+    add(result, "p", `Do not trust this: ${listed(reliedOn)} ${is} missing, and the answer rests on ${it}.`, "differs");
+  }
+  if (unmeasured.length) {
+    add(result, "p", `Not measured, and taken as average: ${listed(unmeasured)}. The result is less sure for that.`);
+  }
 }
 
 // Null unless they are shares that add up to 1. The page shows the model's own rounded.
@@ -95,14 +117,12 @@ function readPrevalences() {
   return shares.every((x) => x > 0) && Math.abs(sum(shares) - 1) < 0.011 ? shares : null;
 }
 
-function showParts(scaled, completed, outcome) {
-  // Of the class that the others are set against, the parts are against their mean.
-  const isBase = !model.terms.some((term) => term.outcome === outcome), parts = new Map();
-  const weight = isBase ? -1 / (model.classes.length - 1) : 1;
-  for (const term of model.terms) {
-    if (term.mean === null || !(isBase || term.outcome === outcome)) continue;
-    const part = weight * term.coefficient * (termValue(term, scaled, completed) - term.mean);
-    parts.set(term.feature, (parts.get(term.feature) || 0) + part);
+// Each feature's part in the log odds of one class against another.
+function showParts(scaled, outcome, against) {
+  const parts = new Map();
+  for (const term of model.terms.filter((term) => term.mean !== null)) {
+    const sign = Number(term.outcome === outcome) - Number(term.outcome === against);
+    parts.set(term.feature, (parts.get(term.feature) || 0) + sign * term.coefficient * (termValue(term, scaled) - term.mean));
   }
   const body = byId("parts").querySelector("tbody");
   body.replaceChildren();
@@ -112,7 +132,7 @@ function showParts(scaled, completed, outcome) {
     add(line, "td", input.disabled ? "not measured" : input.value);
     add(line, "td", (part < 0 ? "\u2212" : "+") + Math.abs(part).toFixed(2));
   }
-  byId("outcome").textContent = outcome;
+  byId("outcome").textContent = `${outcome} against ${against}`;
   byId("parts").hidden = false;
 }
 
@@ -138,23 +158,25 @@ function update() {
   const result = byId("result"), { row, blank, unclear, unmeasured } = readFields();
   const lacksAmounts = [...blank, ...unclear].some((field) => normalisedColumns.has(field.column));
   const scaled = lacksAmounts ? null : normalised(row), prevalences = readPrevalences();
-  const { impossible, queried } = judgeFields(row, scaled), refused = [...unclear, ...impossible];
+  const refused = [...unclear, ...refuseImpossible(row, scaled)];
+  byId("assumed").hidden = prevalences !== model.priors;
   result.replaceChildren();
   byId("parts").hidden = true;
   if (refused.length) return add(result, "p", `Check ${listed(refused)}. There is no probability until then.`, "differs");
-  if (blank.length) return add(result, "p", `Enter a value for ${listed(blank)}, or mark it as not measured.`);
-  if (unmeasured.length === model.fields.length) return add(result, "p", "Enter at least one value.");
+  if (blank.length) return add(result, "p", `Enter a value for ${listed(blank)}${model.takesGaps ? ", or mark it as not measured" : ""}.`);
+  if (fieldsWithTerms.every((field) => unmeasured.includes(field))) {
+    return add(result, "p", `Enter at least one value of the equation: ${listed(fieldsWithTerms)}.`);
+  }
   if (!scaled) return add(result, "p", "These values can't be normalised, since they have no scale.");
   if (!prevalences) return add(result, "p", "Enter a prevalence between 0 and 1; several must add up to 1.");
 
-  const completed = imputed(scaled), call = showAnswer(result, probabilities(scaled, completed), prevalences);
-  if (queried.length) {
-    add(result, "p", `Check ${listed(queried)} before you trust this: few training rows were so far out.`, "differs");
-  }
-  if (unmeasured.length) {
-    add(result, "p", `Not measured, and estimated from the other values: ${listed(unmeasured)}. The result is less sure for that.`);
-  }
-  showParts(scaled, completed, model.classes[model.positive ?? call]);
+  const own = probabilities(scaled), call = showAnswer(result, own, prevalences);
+  queryOutliers(result, row, scaled);
+  noteGaps(result, unmeasured);
+  // Of several classes, the one that is called is set against the runner-up.
+  const outcome = model.positive ?? call;
+  const against = placeOfGreatest(own.map((x, i) => i === outcome ? -1 : x / model.cuts[i] || 0));
+  showParts(scaled, model.classes[outcome], model.classes[against]);
 }
 
 // The prevalence is the clinic's, and stays for the next patient.
@@ -162,7 +184,7 @@ function clearFields(event) {
   event.preventDefault();
   for (const field of model.fields) {
     inputOf(field).value = "";
-    byId(`${field.id}-unmeasured`).checked = false;
+    if (model.takesGaps) byId(`${field.id}-unmeasured`).checked = false;
   }
   update();
 }

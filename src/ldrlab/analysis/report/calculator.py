@@ -1,6 +1,5 @@
 """calculator.html: a saved formula in one file, for a colleague who has no Python."""
 
-import re
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,11 @@ from typing import Any
 import numpy as np
 
 from ldrlab.analysis.evaluation.findings import Findings, ValidationFindings
-from ldrlab.analysis.models.guards import COARSE
 from ldrlab.analysis.models.saved import SavedModel
-from ldrlab.analysis.report.sections.models import equations, normalisation
-from ldrlab.core.columns import distinct_counts
-from ldrlab.core.disclosure import FEWEST_SUBJECTS, blurred_quantiles
+from ldrlab.analysis.report.equation_text import MACRO, equation_text
+from ldrlab.core.disclosure import safe_quantiles
 from ldrlab.core.linalg import Array
 from ldrlab.reporting.html import environment
-from ldrlab.tables import preprocessing
 from ldrlab.tables.features import owners
 
 TEMPLATES = [
@@ -23,32 +19,32 @@ TEMPLATES = [
     for x in ("calculator.html.j2", "calculator.js", "calculator-model.js")
 ]
 CENTRAL = (0.05, 0.5, 0.95)
-# A value is queried if it lies beyond the central range by this share of that end's distance from
-# the median. That is 2.5 standard deviations of a normal or log-normal feature.
-FAR_TAIL = 0.5
 IMPOSSIBLE = 10  # times the training range, beyond which a value gets no probability
+LARGEST = 1e300  # stands for infinity, which JSON lacks
 
 
-def _far_tails(values: Array, groups: Array, least: Array) -> Array:
-    """Return the limits (2, p) of an ordinary value other than 0, on a log scale for amounts."""
-    is_amount = least >= 0
-    scaled = np.where(is_amount, np.log(np.where(values > 0, values, np.nan)), values)
-    low, middle, high = blurred_quantiles(scaled, CENTRAL, groups)
-    limits = np.array([low - FAR_TAIL * (middle - low), high + FAR_TAIL * (high - middle)])
-    limits = np.where(is_amount, np.exp(np.minimum(limits, 700)), limits)
-    can_tell = (distinct_counts(scaled) >= COARSE) & (
-        np.isfinite(scaled).sum(axis=0) >= 4 * FEWEST_SUBJECTS
-    )
-    return np.where(can_tell, limits, [[-np.inf], [np.inf]])
+def _central(values: Array, groups: Array) -> list[list[float] | None]:
+    """Return each column's central range with its median, rounded, if it may be given."""
+    central = safe_quantiles(np.where(np.isfinite(values), values, np.nan), CENTRAL, groups)
+    lines: list[list[float] | None] = []
+    for low, median, high in central.T.tolist():
+        # Three digits, and more if the values lie close together beside their size.
+        digits = 3 + int(np.log10(max(1, abs(median) / (high - low)))) if high > low else 3
+        lines.append(
+            [float(f"{x:.{digits}g}") for x in (low, median, high)] if high >= low else None
+        )
+    return lines
 
 
 def _fields(model: SavedModel, values: Array, groups: Array) -> list[dict[str, Any]]:
-    """Describe each feature. Its typical values are as typed, and its limits as normalised."""
+    """Describe each feature. Its typical values are as typed, and its ranges as normalised."""
     assert model.training
     ranges, features = model.training.ranges, model.schema.features
-    typical = blurred_quantiles(np.where(np.isfinite(values), values, np.nan), CENTRAL, groups)
-    low, high = _far_tails(model.on_training_scale(values), groups, ranges.least)
-    reach, counts = IMPOSSIBLE * (ranges.greatest - ranges.least), np.isfinite(values).sum(axis=0)
+    typical, central = _central(values, groups), _central(model.on_training_scale(values), groups)
+    reach = IMPOSSIBLE * (ranges.greatest - ranges.least)
+    seen = np.clip([ranges.least, ranges.greatest], -LARGEST, LARGEST)
+    lowest = np.where(ranges.least >= 0, 0, ranges.least - reach)
+    possible = np.clip([lowest, ranges.greatest + reach], -LARGEST, LARGEST)
     is_yes_or_no = (
         (ranges.least == 0)
         & (ranges.greatest == 1)
@@ -63,54 +59,34 @@ def _fields(model: SavedModel, values: Array, groups: Array) -> list[dict[str, A
             "indicated": feature.indicated,
             "column": j,
             "isYesOrNo": bool(is_yes_or_no[j]),
-            "typical": [float(f"{x:.3g}") for x in typical[:, j]]
-            if counts[j] >= FEWEST_SUBJECTS
-            else None,
-            "hasZeros": bool((values[:, j] == 0).any()),
-            "ordinary": [max(low[j], ranges.lower_limit[j]), min(high[j], ranges.upper_limit[j])],
-            "possible": [
-                0 if ranges.least[j] >= 0 else ranges.least[j] - reach[j],
-                ranges.greatest[j] + reach[j],
-            ],
+            "isReliedOn": feature.name in model.training.rests_on,
+            "typical": typical[j],
+            "central": central[j] or [seen[0, j], seen[:, j].mean(), seen[1, j]],
+            "seen": seen[:, j].tolist(),
+            "possible": possible[:, j].tolist(),
         }
         for feature, j in zip(features, firsts.tolist(), strict=True)
     ]
 
 
-def _preparation(model: SavedModel) -> dict[str, Any]:
+def _normaliser(model: SavedModel) -> dict[str, Any] | None:
     assert model.training
-    normaliser, imputer = model.preparation.normaliser, model.preparation.imputer
-    assert isinstance(imputer, preprocessing.Imputer)
-    # JSON has no infinity. A constant's spread need only scale it to 0.
-    arrays = imputer._replace(
-        knots=imputer.knots.T, score_spreads=np.minimum(imputer.score_spreads, 1e300)
-    )
+    if not (normaliser := model.preparation.normaliser):
+        return None
     return {
-        "normaliser": normaliser
-        and {
-            "method": normaliser.method,
-            "columns": normaliser.columns.tolist(),
-            "reference": normaliser.reference.tolist(),
-            "isJudged": model.training.is_normalised,
-        },
-        "usedColumns": model.preparation.used_columns.tolist(),
-        "imputer": {name: x.tolist() for name, x in arrays._asdict().items()}
-        | {"levels": preprocessing.LEVELS.tolist(), "tail": preprocessing.TAIL},
+        "method": normaliser.method,
+        "columns": normaliser.columns.tolist(),
+        "reference": normaliser.reference.tolist(),
+        "isJudged": model.training.is_normalised,
     }
-
-
-def without_flags(text: str) -> str:
-    """Leave out a warning's advice on what to type, which the page's reader can't follow."""
-    clauses = re.split(r"(?<=[.;]) (?=\S)", text)
-    kept = " ".join(x for x in clauses if not re.search(r"(?<!\S)--[a-z]|`ldrlab", x))
-    return re.sub(r";(?=$| [A-Z])", ".", kept)
 
 
 def calculator_page(findings: Findings) -> str:
     model, cohort = findings.new_model, findings.cohort
     assert model and model.training
     update = findings.update if isinstance(findings, ValidationFindings) else None
-    needed = ("outcome", "feature", "transform", "coefficient", "level", "shift", "floor", "mean")
+    needed: tuple[str, ...] = ("outcome", "against", "feature", "transform", "coefficient")
+    needed += ("level", "shift", "floor", "mean")
     content = {
         "classes": model.classes,
         "positive": model.training.positive,
@@ -121,18 +97,17 @@ def calculator_page(findings: Findings) -> str:
             model, cohort.values[:, cohort.columns_of({*model.schema.names})], cohort.groups
         ),
         "terms": [{key: getattr(term, key) for key in needed} for term in findings.equation],
-        **_preparation(model),
+        "normaliser": _normaliser(model),
+        # A formula that was updated from an earlier format imputes, which only `predict` can do.
+        "takesGaps": model.preparation.imputer is None,
     }
     templates = {file.name: file.read_text(encoding="utf-8") for file in TEMPLATES}
-    page = environment(templates, {}).get_template(TEMPLATES[0].name)
+    page = environment(templates | {"equation": MACRO}, {}).get_template(TEMPLATES[0].name)
     return page.render(
         model=content,
         saved=model,
         source=findings.data.rows.source,
         today=date.today().isoformat(),
         held_out=update.held_out if update else findings.held_out,
-        # An update answers the shortfall of the model that it came from.
-        cautions=[without_flags(x.text) for x in findings.cautions if x.kind != "shortfall"],
-        normalisation=normalisation(findings),
-        equations=equations(findings),
+        text=equation_text(model, findings.equation),
     )

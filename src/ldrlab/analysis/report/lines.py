@@ -18,10 +18,11 @@ from ldrlab.analysis.metrics.differences import (
 )
 from ldrlab.analysis.metrics.strata import AUC, ERROR, RATIO
 from ldrlab.analysis.models.calls import SENSITIVITY, chance_of_falling_short
-from ldrlab.analysis.models.classifier import PRIVATE_FILES
 from ldrlab.analysis.models.contenders import FORMULA, MIXTURE, SAVABLE
 from ldrlab.analysis.models.saved import shares_text
+from ldrlab.analysis.report import share
 from ldrlab.core.columns import distinct_counts
+from ldrlab.core.disclosure import FEWEST_SUBJECTS
 from ldrlab.core.intervals import has_risen
 from ldrlab.utils.errors import counted, flag, listed, typed
 
@@ -105,10 +106,10 @@ def site_lines(findings: Findings) -> Iterator[str]:
             "The headline pools the sites, and gains from telling them apart, as their classes' "
             "shares differ. For use at any one site, quote the figures within a site."
         )
-    if lacking := [site.name for site in findings.sites if site.lacks]:
+    if lacking := [site for site in findings.sites if site.lacks]:
         yield (
-            f"A class has no rows at {listed(lacking)}, so there is no AUC or balanced error "
-            "there. Those rows count in the headline."
+            f"A class has no rows at {counted(len(lacking), 'site')}, so there is no AUC or "
+            "balanced error there. Those rows count in the headline."
         )
 
 
@@ -248,6 +249,11 @@ def shortfall_line(findings: ComparisonFindings) -> str | None:
 def _requested_lines(findings: ComparisonFindings) -> Iterator[str]:
     if findings.model.dimensions:
         yield reduction_line(findings)
+    if rare := findings.rare_features:
+        yield (
+            f"The formula leaves out {listed(rare)}, in which fewer than {FEWEST_SUBJECTS} "
+            "subjects differ from the rest."
+        )
     if findings.panel:
         needs = "rests on" if findings.options.normalize else "needs only"
         covariates = " and the covariates" if findings.cohort.covariates else ""
@@ -303,22 +309,15 @@ def all_lines(findings: Findings) -> list[str]:
 
 
 def privacy_line(findings: Findings) -> str:
-    """Say which of the run's files may be sent."""
-    if not findings.model.is_safe_to_send:
-        return (
-            "Keep all these files private: the model is from an earlier release, whose models "
-            "may hold rows, names and extremes. Run `ldrlab compare` again for one that is safe "
-            "to send."
-        )
-    safe = ["model.npz"] * bool(findings.new_model) + ["report.html", "summary.json"]
-    safe += ["formula.csv", "calculator.html"] * bool(findings.equation)
-    private = [*(PRIVATE_FILES if findings.new_model else PRIVATE_FILES[:1])]
-    if isinstance(findings, ComparisonFindings) and findings.model.dimensions:
-        safe, private = [*safe, "loadings.csv"], ["scores.csv", *private]
-    return (
-        f"Safe to send: {', '.join(safe)} and the figures. Keep private, as you do the table: "
-        f"{' and '.join(filter(None, [', '.join(private[:-1]), private[-1]]))}."
-    )
+    """Say what may be sent, and how to get a model that may."""
+    start = f"Send only {share.ARCHIVE}; keep the rest of the folder as private as the table."
+    if share.has_model(findings):
+        return f"{start} It has the report, the summary, the figures, the model and its calculator."
+    start += " It has the report, the summary and the figures"
+    if not (model := findings.new_model):
+        return f"{start}."
+    why, remedy = share.why_model_stays(model), share.how_to_get_a_model(findings)
+    return f"{start}, but no model: {why}. {remedy}"
 
 
 def opening(data: Dataset) -> list[str]:

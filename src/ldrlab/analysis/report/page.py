@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ldrlab.analysis.evaluation.findings import Findings
 from ldrlab.analysis.models.file import model_bytes
-from ldrlab.analysis.report import lines
+from ldrlab.analysis.report import equation_text, lines, share
 from ldrlab.analysis.report.calculator import calculator_page
 from ldrlab.analysis.report.sections import answer, features, methods, models, performance, picture
 from ldrlab.analysis.report.tables import csv_files, summary
@@ -88,8 +88,11 @@ def page_files(findings: Findings) -> dict[str, bytes]:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph")  # the page shows such a name in full
                 files |= {_file(name, extension): sheet.content(extension) for extension in FORMATS}
-            images[name] = data_uri(files[_file(name, "png")])
-    templates = {"report": PAGE} | {name: MACROS + x.template for name, x in shown.items()}
+            if name in share.FIGURES:
+                images[name] = data_uri(files[_file(name, "png")])
+    templates = {"report": PAGE, "equation": equation_text.MACRO} | {
+        name: MACROS + x.template for name, x in shown.items()
+    }
     page = environment(templates, {"listed": listed, "counted": counted}).get_template("report")
     text = page.render(findings=findings, sections=shown, lines=lines, images=images)
     return {"report.html": text.encode(), **files}
@@ -112,6 +115,7 @@ FILES = (
     "sites.csv",
     "scores.csv",
     "loadings.csv",
+    share.ARCHIVE,
 )
 
 
@@ -127,4 +131,5 @@ def result_files(findings: Findings) -> dict[str, bytes]:
         files["model.npz"] = model_bytes(model)
     if findings.equation:
         texts["calculator.html"] = calculator_page(findings)
-    return files | {name: text.encode() for name, text in texts.items()}
+    files |= {name: text.encode() for name, text in texts.items()}
+    return files | {share.ARCHIVE: share.archive(files, findings)}

@@ -11,7 +11,7 @@ from ldrlab.analysis.checks import outcomes_by_kind
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, ValidationFindings
 from ldrlab.analysis.metrics.differences import BETTER, NOT_RUN, with_verdict
 from ldrlab.analysis.metrics.predictions import UNDEFINED
-from ldrlab.analysis.metrics.strata import MEASURES
+from ldrlab.analysis.metrics.strata import MEASURES, subgroups
 from ldrlab.analysis.models.equation import Term
 from ldrlab.analysis.report.lines import warning_lines
 from ldrlab.core.intervals import Interval
@@ -124,11 +124,12 @@ def sites_table(findings: Findings) -> pd.DataFrame:
             f"has no row of {listed([findings.cohort.classes[i] for i in site.lacks])}"
             if site.lacks
             else "",
+            findings.data.rows.shown(findings.options.site, site.name),
         ]
         for site in findings.sites
     ]
     measures = [f"{key}{end}" for key in keys for end in ("", "_low", "_high")]
-    return pd.DataFrame(lines, columns=["site", "rows", *measures, "note"])
+    return pd.DataFrame(lines, columns=["site", "rows", *measures, "note", "in_report"])
 
 
 def comparison_table(findings: ComparisonFindings) -> pd.DataFrame:
@@ -192,13 +193,14 @@ def _rows_csv(findings: Findings) -> str:
 
 def csv_files(findings: Findings) -> Iterator[tuple[str, str]]:
     yield "held_out.csv", _frame_csv(held_out_table(findings))
-    if findings.subgroups:
+    if (rows := findings.data.rows).subgroups:
+        every = subgroups(findings.held_out, rows.subgroups, findings.data.positive, to_send=False)
         lines = (
-            [*subgroup[:3], name, *interval]
-            for subgroup in findings.subgroups
+            [*subgroup[:3], name, *interval, rows.shown(subgroup.column, subgroup.value)]
+            for subgroup in every
             for name, interval in subgroup.measures.items()
         )
-        columns = ["column", "subgroup", "rows", "measure", "value", "low", "high"]
+        columns = ["column", "subgroup", "rows", "measure", "value", "low", "high", "in_report"]
         yield "subgroups.csv", csv_text(columns, lines)
     if isinstance(findings, ComparisonFindings):
         yield "comparison.csv", _frame_csv(comparison_table(findings))
@@ -274,7 +276,9 @@ def summary(findings: Findings) -> dict[str, Any]:
         "confusion": held_out.confusion.tolist(),
         "clearly_better": [],
         "notes": [*data.notes, *warning_lines(findings), findings.model.prevalence_text],
-        "warnings": [x._asdict() | {"columns": [*x.columns]} for x in findings.cautions],
+        "warnings": [
+            {"kind": x.kind, "columns": [*x.columns], "text": x.text} for x in findings.cautions
+        ],
         "groups": held_out.units.count,
         "measures": _intervals(findings.measures),
         "checks": outcomes_by_kind(findings.outcomes),

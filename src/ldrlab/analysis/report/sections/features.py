@@ -10,14 +10,16 @@ from ldrlab.analysis.data.dataset import NOT_RECORDED
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, ValidationFindings
 from ldrlab.analysis.metrics.markers import DISCOVERY_RATE
 from ldrlab.analysis.report.sections import (
+    BOX_CAPTION,
     COLUMN,
-    MOST_POINTS,
     SAVED_COLOUR,
     Section,
+    box_legend,
+    draw_boxes,
     is_comparison,
     styles_of,
 )
-from ldrlab.core.disclosure import FEWEST_SUBJECTS
+from ldrlab.core.disclosure import FEWEST_SUBJECTS, safe_quantiles, subject_count
 from ldrlab.core.linalg import Array
 from ldrlab.core.rows import is_spectrum
 from ldrlab.reporting.figures import WIDE, Sheet, Styles, shortened
@@ -29,12 +31,36 @@ MOST_OPEN, MOST_DESCRIBED = 4, 60  # columns, besides the covariates and the sub
 Line = tuple[str, list[str]]  # its heading, and a cell for each class and then for the gaps
 
 
-def _by_class(findings: Findings, values: Array) -> list[Array]:
-    return [values[findings.cohort.labels == i] for i in findings.held_out.present]
+FEW, WITHHELD = f"under {FEWEST_SUBJECTS} subjects", "withheld"
+
+
+def _classes(findings: Findings) -> list[Array]:
+    """Mark the rows of each class that has any."""
+    return [findings.cohort.labels == i for i in findings.held_out.present]
+
+
+def _counts(findings: Findings, levels: list[Array]) -> list[list[str]]:
+    """Count each level's rows in each class, unless they are of too few subjects.
+
+    A class's counts add up to its rows, so if one is withheld, the next smallest is too.
+    """
+    groups, is_known, by_class = findings.cohort.groups, np.any(levels, axis=0), []
+    for members in _classes(findings):
+        rows = np.array([(x & members).sum() for x in levels])
+        subjects = np.array([subject_count(groups[x & members]) for x in levels])
+        cells = [f"{n:,} ({n / max((is_known & members).sum(), 1):.0%})" for n in rows]
+        few = np.flatnonzero((subjects > 0) & (subjects < FEWEST_SUBJECTS))
+        others = np.flatnonzero(subjects >= FEWEST_SUBJECTS)
+        for place in few:
+            cells[place] = FEW
+        if len(few) == 1 and len(others):
+            cells[others[rows[others].argmin()]] = WITHHELD
+        by_class.append(cells)
+    return [*map(list, zip(*by_class, strict=True))]
 
 
 def _gaps(findings: Findings, is_missing: Array) -> str:
-    counts = [f"{part.sum():,}" for part in _by_class(findings, is_missing)]
+    counts = [f"{is_missing[members].sum():,}" for members in _classes(findings)]
     return " / ".join(counts) if is_missing.any() else "0"
 
 
@@ -42,28 +68,24 @@ def _rounded(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
+def _quartiles(values: Array, groups: Array) -> str:
+    median, lower, upper = safe_quantiles(values[:, None], [0.5, 0.25, 0.75], groups)[:, 0]
+    if np.isnan(lower):
+        return FEW if np.isnan(median) else _rounded(median)
+    return f"{_rounded(median)} ({_rounded(lower)} to {_rounded(upper)})"
+
+
 def _of_a_number(findings: Findings, name: str, values: Array) -> Line:
-    parts = (part[~np.isnan(part)] for part in _by_class(findings, values))
-    cells = [
-        "{} ({} to {})".format(*map(_rounded, np.quantile(x, [0.5, 0.25, 0.75])))
-        if len(x) >= FEWEST_SUBJECTS
-        else "too few"
-        for x in parts
-    ]
+    cells = [_quartiles(values[x], findings.cohort.groups[x]) for x in _classes(findings)]
     return name, [*cells, _gaps(findings, np.isnan(values))]
 
 
 def _of_a_category(findings: Findings, name: str, texts: Array) -> Iterator[Line]:
-    levels, parts = (
-        np.unique(texts[texts != NOT_RECORDED]),
-        [x[x != NOT_RECORDED] for x in _by_class(findings, texts)],
-    )
-    gaps = _gaps(findings, texts == NOT_RECORDED)
-    for level in levels[1:] if len(levels) == 2 else levels:
-        cells = [
-            f"{(x == level).sum():,} ({np.mean(x == level):.0%})" if len(x) else "none"
-            for x in parts
-        ]
+    levels, gaps = np.unique(texts[texts != NOT_RECORDED]), _gaps(findings, texts == NOT_RECORDED)
+    if not len(levels):
+        return
+    lines = [*zip(levels, _counts(findings, [texts == level for level in levels]), strict=True)]
+    for level, cells in lines[1:] if len(levels) == 2 else lines:
         yield f"{name}: {level}", [*cells, gaps]
         gaps = ""
 
@@ -71,7 +93,9 @@ def _of_a_category(findings: Findings, name: str, texts: Array) -> Iterator[Line
 def _of_a_column(findings: Findings, name: str) -> Iterator[Line]:
     cohort = findings.cohort
     if name in findings.data.rows.subgroups:
-        yield from _of_a_category(findings, name, findings.data.rows.subgroups[name])
+        rows = findings.data.rows
+        shown = np.array([rows.shown(name, level) for level in rows.subgroups[name]])
+        yield from _of_a_category(findings, name, shown)
         return
     values, feature = (
         cohort.values[:, cohort.columns_of([name])],
@@ -80,6 +104,10 @@ def _of_a_column(findings: Findings, name: str) -> Iterator[Line]:
     is_indicator = np.isin(values[~np.isnan(values)], (0, 1)).all()
     if not (levels := feature.levels or ("0", "1") * bool(is_indicator)):
         yield _of_a_number(findings, name, with_low_values(values)[:, 0])
+        return
+    if feature.levels and not feature.may_be_named:
+        blanks = [WITHHELD] * len(findings.held_out.present)
+        yield f"{name}: {len(levels):,} levels", [*blanks, _gaps(findings, np.isnan(values[:, 0]))]
         return
     places = np.nan_to_num(values) @ np.arange(len(levels))[-values.shape[1] :]
     texts = np.array(levels, dtype=object)[places.astype(int)]
@@ -96,10 +124,10 @@ def participant_tables(findings: Findings) -> tuple[list[Line], list[Line]]:
     rest = [name for name in order if name not in first][:MOST_DESCRIBED]
     counts: list[Line] = [("Rows", [*(f"{n:,}" for n in cohort.counts if n), ""])]
     if findings.held_out.units.count < len(cohort.labels):
-        subjects = (f"{len(np.unique(part)):,}" for part in _by_class(findings, cohort.groups))
+        subjects = (f"{n:,}" for n in cohort.subject_counts if n)
         counts.append(("Independent groups", [*subjects, ""]))
     has_gap = cohort.is_missing.sum(axis=1) > 0
-    incomplete = (f"{x.sum():,} ({x.mean():.0%})" for x in _by_class(findings, has_gap))
+    incomplete = (f"{x.sum():,} ({x.mean():.0%})" for x in (has_gap[y] for y in _classes(findings)))
     counts.append(("Rows with a missing value", [*incomplete, ""]))
     shown, folded = (
         [line for name in names for line in _of_a_column(findings, name)]
@@ -125,7 +153,8 @@ PARTICIPANTS_SECTION = Section(
 {% endmacro %}
 {% set shown, folded = helpers.participant_tables(findings) %}
 {{ described(shown) }}
-<p class="note">A number has its median and quartiles, and a category its count and its share of those who have a value.</p>
+<p class="note">A number has its median and quartiles, and a category its count and its share of those who have a value.
+This page may be sent, so it withholds what comes from fewer than five subjects, and a count from which that would follow.</p>
 {% if folded %}<details><summary>More features</summary>{{ described(folded) }}</details>{% endif %}
 """,
 )
@@ -162,8 +191,9 @@ one beyond about 0.5 is large.{{ " Measurements are normalised." if findings.mod
 {% call table(["Feature", "Mean in training", "Mean here", "Shift", "Outside the training range", "Missing"]) %}
 <tbody>
 {% for x in findings.shifts.head(helpers.SHOWN_SHIFTS).to_dict("records") %}
-<tr><td class="label">{{ x.feature }}</td><td>{{ "%.4g" % x.training_mean }}</td><td>{{ "%.4g" % x.mean if x.missing < 1 else "none" }}</td>
-<td>{{ "{:+z.2f}".format(x.shift) }}</td><td>{{ "%.0f%%" % (100 * x.outside) }}</td><td>{{ "%.0f%%" % (100 * x.missing) }}</td></tr>
+<tr><td class="label">{{ x.feature }}</td>{% for form, value in (("{:.4g}", x.training_mean), ("{:.4g}", x.mean), ("{:+z.2f}", x.shift)) %}
+<td>{{ form.format(value) if value == value else "withheld" }}</td>{% endfor %}
+<td>{{ "%.0f%%" % (100 * x.outside) }}</td><td>{{ "%.0f%%" % (100 * x.missing) }}</td></tr>
 {% endfor %}
 </tbody>
 {% endcall %}
@@ -182,28 +212,35 @@ def markers(findings: ComparisonFindings) -> pd.DataFrame:
     return table[table["q_value"] <= DISCOVERY_RATE].sort_values("q_value", kind="stable")
 
 
+def shown_markers(findings: ComparisonFindings) -> pd.DataFrame:
+    """Return the leading markers, without what may not be sent."""
+    cohort, table = findings.cohort, markers(findings).head(SHOWN_MARKERS).copy()
+    for name in table["feature"]:
+        feature = cohort.features[cohort.names.index(name)]
+        values = findings.normalised_values[:, cohort.columns_of([name])]
+        if feature.levels and not feature.may_be_named:
+            table.loc[table["feature"] == name, "direction"] = "differs by level"
+        if not cohort.is_describable_by_class(values).all():
+            table.loc[table["feature"] == name, "fold_change"] = np.nan
+    return table
+
+
 def draw_markers(findings: ComparisonFindings) -> Sheet | None:
     cohort, styles = findings.cohort, styles_of(findings.cohort.classes)
     if not (names := [x for x in markers(findings)["feature"] if x in cohort.measurements][:DRAWN]):
         return None
-    sheet = Sheet(DRAWN, styles, columns=DRAWN, height=1.4, below=0.1, gap=0.55, width=WIDE)
+    legend = box_legend(styles)
+    sheet = Sheet(DRAWN, legend, columns=DRAWN, height=1.4, below=0.1, gap=0.55, width=WIDE)
     for axes in sheet.axes[len(names) :]:
         axes.set_visible(False)
-    rng = np.random.default_rng(0)
     for axes, name in zip(sheet.axes, names, strict=False):
         values = findings.normalised_values[:, cohort.columns_of([name])[0]]
-        for i, style in enumerate(styles.values()):
-            if len(members := values[(cohort.labels == i) & ~np.isnan(values)]):
-                some = rng.permutation(members)[: MOST_POINTS // len(styles)]
-                axes.plot(
-                    i + rng.uniform(-0.25, 0.25, len(some)), some, ms=2.4, mew=0, alpha=0.7, **style
-                )
-                axes.plot([i - 0.38, i + 0.38], [np.median(members)] * 2, color="black")
-        if 0 < LOG_RANGE * np.nanmin(values) < np.nanmax(values):
+        ends = draw_boxes(axes, values, cohort.labels, cohort.groups, styles)
+        if 0 < LOG_RANGE * np.fmin.reduce(ends, None) < np.fmax.reduce(ends, None):
             axes.set_yscale("log")
             axes.yaxis.set(major_locator=LogLocator(numticks=5), minor_formatter=NullFormatter())
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:g}"))
-        axes.set(title=shortened(name, 22), xticks=[], xlim=(-0.6, len(styles) - 0.4))
+        axes.set_title(shortened(name, 22))
     return sheet
 
 
@@ -212,7 +249,7 @@ MARKERS_SECTION = Section(
     title="Markers",
     applies=is_comparison,
     figures={"markers": draw_markers},
-    helpers={"markers": markers, "SHOWN_MARKERS": SHOWN_MARKERS},
+    helpers={"markers": markers, "shown_markers": shown_markers, "BOX_CAPTION": BOX_CAPTION},
     template="""
 {% set markers, count = helpers.markers(findings), cohort.features | length %}
 {% set by = " Each subject counts once, and one with several classes is compared with itself." * (held_out.units.count < cohort.labels | length)
@@ -223,11 +260,11 @@ MARKERS_SECTION = Section(
 <p>{{ "{:,}".format(markers | length) }} of the {{ count | counted("feature") }} {{ "differs" if markers | length == 1 else "differ" }} between the classes
 by a rank test, at a false discovery rate of 5%.{{ by }} features.csv has them all, with their medians.</p>
 {% call figure("markers", "The leading markers' values by class") %}
-Each row's {{ "normalised " if findings.options.normalize }}value, and each class's median. The leading markers were picked from many, so their differences are flattered.
+The {{ "normalised " if findings.options.normalize }}values of each class. {{ helpers.BOX_CAPTION }} The leading markers were picked from many, so their differences are flattered.
 {% endcall %}
 {% call table(["Feature", "Direction", "Fold change", "AUC", "q-value", "Missing"], names=2) %}
 <tbody>
-{% for x in markers.head(helpers.SHOWN_MARKERS).to_dict("records") %}
+{% for x in helpers.shown_markers(findings).to_dict("records") %}
 <tr><td class="label">{{ x.feature }}</td><td class="label">{{ x.direction }}</td><td>{{ "%.3g" % x.fold_change if x.fold_change == x.fold_change else "undefined" }}</td>
 <td>{{ "%.2f" % x.auc }}</td><td>{{ "%.2g" % x.q_value }}</td><td>{{ "%.0f%%" % (100 * x.missing) }}</td></tr>
 {% endfor %}
@@ -235,7 +272,7 @@ Each row's {{ "normalised " if findings.options.normalize }}value, and each clas
 {% endcall %}
 <p class="note">{% if data.positive is none %}The fold change is the highest class's median over the lowest's, and the AUC is of the class that the direction names, against the rest.
 {% else %}The fold change and the AUC are of “{{ cohort.classes[data.positive] }}” against the other class. {% endif %}
-{{ "A fold change needs positive medians." if markers.head(helpers.SHOWN_MARKERS).fold_change.isna().any() }}
+{{ "A fold change needs positive medians, of five subjects each." if helpers.shown_markers(findings).fold_change.isna().any() }}
 <b>Do not pick the best features by hand and run again:</b> the error would be too low, even on noise (Ambroise and McLachlan 2002).
 <code>--panel K</code> picks them inside each fold.</p>
 {% endif %}

@@ -176,7 +176,9 @@ def _preparation(findings: Findings) -> Iterator[str]:
     if not (gaps := cohort.is_missing).any():
         yield "No value was missing."
         return
-    if isinstance(preparation.imputer, MedianImputer):
+    if preparation.imputer is None:
+        how = "with the mean of their term in the training rows"
+    elif isinstance(preparation.imputer, MedianImputer):
         how = "with the medians of the development cohort"
     elif isinstance(findings, ValidationFindings):
         how = "without the outcome, at the conditional mean of a Gaussian copula that had been fitted to the development cohort alone"

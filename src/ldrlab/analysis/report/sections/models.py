@@ -1,14 +1,13 @@
 """The report's sections on the saved model and its rivals."""
 
-from itertools import groupby
-
 from matplotlib.ticker import MaxNLocator
 
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings
-from ldrlab.analysis.models.equation import INTERCEPT, NORMALISING, Term
+from ldrlab.analysis.models.equation import NORMALISING, Term
+from ldrlab.analysis.report import share
+from ldrlab.analysis.report.equation_text import equation_text
 from ldrlab.analysis.report.sections import SAVED_COLOUR, Section, is_comparison
 from ldrlab.reporting.figures import BAYES_LINE, WIDE, Sheet, shortened
-from ldrlab.tables.preprocessing import NORMALISATION_DESCRIPTIONS
 
 # The saved formula in the table's own units, with its odds ratios and their stability.
 
@@ -16,32 +15,11 @@ MOST_OPEN = 20  # terms; a longer formula is folded
 
 
 def has_equation(findings: Findings) -> bool:
-    return bool(findings.equation)
+    return share.has_model(findings)
 
 
 def terms(findings: Findings) -> list[Term]:
     return [term for term in findings.equation if term.transform != NORMALISING]
-
-
-def equations(findings: Findings) -> list[str]:
-    def text(term: Term) -> str:
-        if term.transform == INTERCEPT:
-            return f"{term.coefficient:.6g}".replace("-", "−", term.coefficient < 0)
-        return f"{'−' if term.coefficient < 0 else '+'}\u00a0{abs(term.coefficient):.6g}\u00a0×\u00a0{term.term}"
-
-    return [
-        f"z({outcome}) = {' '.join(map(text, of_outcome))}"
-        for outcome, of_outcome in groupby(terms(findings), lambda term: term.outcome)
-    ]
-
-
-def normalisation(findings: Findings) -> str:
-    normaliser = findings.model.preparation.normaliser
-    return (
-        f"First, each row's measurements are {NORMALISATION_DESCRIPTIONS[normaliser.method]}."
-        if normaliser
-        else ""
-    )
 
 
 FORMULA_SECTION = Section(
@@ -51,22 +29,18 @@ FORMULA_SECTION = Section(
     helpers={
         "terms": terms,
         "MOST_OPEN": MOST_OPEN,
-        "normalisation": normalisation,
-        "equations": equations,
+        "equation_text": equation_text,
     },
     template="""
-{% set terms, first = helpers.terms(findings), findings.equation[0] %}
+{% from "equation" import whole_equation %}
+{% set terms = helpers.terms(findings) %}
 {% set is_long = terms | length > helpers.MOST_OPEN %}
 {% set has_refits = held_out.folds is not none %}
-<p>{{ "" if has_refits else "This is the updated formula." }} {{ helpers.normalisation(findings) }}
-{% if data.positive is not none %}The probability of “{{ first.outcome }}” is 1 / (1 + exp(−z)).
-{% else %}Each z is a class's log odds against “{{ first.against }}”, whose own z is 0. A class's probability is its exp(z) over the sum of all.
-{% endif %}
+<p>{{ "" if has_refits else "This is the updated formula." }}
 {{ findings.new_model.prevalence_text }} {{ findings.new_model.call_text }}
-{% if terms | selectattr("transform", "in", ["level", "missing"]) | list %}A term in brackets is 1 if it is true, and 0 if not. {% endif %}
 formula.csv has every digit, and <a href="calculator.html">calculator.html</a> does the sum.</p>
 {% if is_long %}<details><summary>All {{ terms | length | counted("term") }}; <code>--panel K</code> gives a shorter formula</summary>{% endif %}
-{% for equation in helpers.equations(findings) %}<p class="answer">{{ equation }}</p>{% endfor %}
+{{ whole_equation(helpers.equation_text(findings.new_model, findings.equation)) }}
 {% call table(["Class"][: 1 if data.positive is none else 0] + ["Term", "Change", "Odds ratio"] + ["In 95% of refits", "Refits with this sign"] * has_refits, names=3 if data.positive is none else 2) %}
 <tbody>
 {% for term in terms if term.odds_ratio is not none %}

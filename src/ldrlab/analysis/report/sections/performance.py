@@ -10,6 +10,7 @@ from ldrlab.analysis.metrics.calibration import calibration_curve
 from ldrlab.analysis.metrics.predictions import auc_and_influences, roc_band
 from ldrlab.analysis.metrics.strata import AUC, ERROR, RATIO
 from ldrlab.analysis.report.sections import COLUMN, SAVED_COLOUR, Section, styles_of
+from ldrlab.core.disclosure import coarse_grid
 from ldrlab.core.linalg import Array
 from ldrlab.core.rule import log_odds
 from ldrlab.core.separability import roc_points
@@ -136,8 +137,8 @@ def site_measures(findings: Findings) -> list[str]:
 
 
 def draw_sites(findings: Findings) -> Sheet:
-    largest = sorted(findings.sites, key=lambda site: -site.rows)[:MOST_DRAWN]
-    sites = [site for site in findings.sites if site in largest]
+    largest = sorted(findings.shown_sites, key=lambda site: -site.rows)[:MOST_DRAWN]
+    sites = [site for site in findings.shown_sites if site in largest]
     names = [*(shortened(site.name, 16) for site in sites), "Mean", "A new site"]
     sheet = Sheet(
         len(site_measures(findings)),
@@ -200,7 +201,7 @@ Each site's measures with 95% intervals{{ ", for the %d largest" % helpers.MOST_
 {% endcall %}
 {% call table(["Site", "Rows"] + (helpers.SITE_MEASURES.values() | list)[: keys | length]) %}
 <tbody>
-{% for site in findings.sites %}
+{% for site in findings.shown_sites %}
 <tr><td class="label">{{ site.name }}</td><td>{{ "{:,}".format(site.rows) }}</td>
 {% for key in keys %}<td>{{ interval(site.measures[key], 2) if key in site.measures else "lacks a class" }}</td>{% endfor %}</tr>
 {% endfor %}
@@ -239,11 +240,12 @@ SUBGROUPS_SECTION = Section(
 <tbody>
 {% for subgroup in findings.subgroups %}
 <tr><td class="label">{{ subgroup.column }}</td><td class="label">{{ subgroup.value }}</td><td>{{ subgroup.rows }}</td>
-{% for key in keys %}<td>{{ interval(subgroup.measures[key], 2) if key in subgroup.measures else "lacks a class" }}</td>{% endfor %}</tr>
+{% for key in keys %}<td>{{ interval(subgroup.measures[key], 2) if key in subgroup.measures else "too few" }}</td>{% endfor %}</tr>
 {% endfor %}
 </tbody>
 {% endcall %}
-<p class="note">These are the same model's predictions, with 95% intervals. Small subgroups differ by chance, so compare the intervals.</p>
+<p class="note">These are the same model's predictions, with 95% intervals. Small subgroups differ by chance, so compare the intervals.
+A measure needs five subjects of its classes here; the private file subgroups.csv has them all.</p>
 """,
 )
 
@@ -305,10 +307,12 @@ def draw_calibration(findings: Findings) -> Sheet:
         curve = calibration_curve(stated, is_true, weights, held_out.units)
         above, below, of = "right", "wrong", "of the likeliest class"
     sides = {above: (is_true, SAVED_COLOUR, 1), below: (~is_true, "0.6", -1)}
+    sides = sides if findings.may_draw_rows else {}  # a bar of the histogram may be one row
     legend = {name: {"color": colour, "lw": 4} for name, (_, colour, _) in sides.items()}
     sheet = Sheet(1, legend, height=HEIGHT, width=COLUMN)
     (axes,) = sheet.axes
-    top = min(1, 1.1 * max(stated.max(), curve.high.max()))  # a rare class's risks are all low
+    highest = max(curve.predicted.max(), curve.high.max(), stated.max() if sides else 0)
+    top = min(1, 1.1 * highest)  # a rare class's risks are all low
     edges = np.linspace(0, top, 41)
     counts = {name: np.histogram(stated[rows], edges)[0] for name, (rows, _, _) in sides.items()}
     for name, (_, colour, sign) in sides.items():
@@ -319,7 +323,11 @@ def draw_calibration(findings: Findings) -> Sheet:
     axes.plot([0, 1], [0, 1], **DIAGONAL)
     axes.set(xlabel=f"Predicted probability {of}", ylabel="Observed proportion")
     ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top)
-    axes.set(xlim=(0, top), ylim=(-0.24 * top, top), yticks=[x for x in ticks if 0 <= x <= top])
+    axes.set(
+        xlim=(0, top),
+        ylim=(-0.24 * top if sides else 0, top),
+        yticks=[x for x in ticks if 0 <= x <= top],
+    )
     return sheet
 
 
@@ -329,6 +337,9 @@ def draw_decision_curve(findings: Findings) -> Sheet | None:
     (risks,) = findings.risks.values()
     prevalence = risks.prevalence
     thresholds = THRESHOLDS * min(1, 10 * prevalence)  # a rare class's risks are all low
+    highest = thresholds[-1]
+    if not findings.may_draw_rows:  # the curve has a step at each row's risk
+        thresholds = coarse_grid(thresholds, risks.probabilities, findings.cohort.groups)
     of_model, of_all = risks.net_benefits(thresholds)
     lines: dict[str, tuple[Array, dict[str, Any]]] = {
         "Model": (of_model, {"color": SAVED_COLOUR}),
@@ -342,7 +353,7 @@ def draw_decision_curve(findings: Findings) -> Sheet | None:
     for benefits, style in lines.values():
         axes.plot(thresholds, benefits, **style)
     axes.set(xlabel="Threshold probability", ylabel="Net benefit")
-    axes.set(xlim=(0, thresholds[-1]), ylim=(-0.15 * prevalence, 1.05 * prevalence))
+    axes.set(xlim=(0, highest), ylim=(-0.15 * prevalence, 1.05 * prevalence))
     return sheet
 
 
@@ -361,7 +372,7 @@ PROBABILITIES_SECTION = Section(
 {{ "Each class against the rest" if data.positive is none else "Every threshold, with a dot at the model's own" }}. A band is a pointwise 95% interval.
 {% endcall %}
 {% call figure("calibration", "The calibration plot") %}
-Rows with like probabilities, with 95% intervals. The histogram shows how the probabilities are spread.
+Rows with like probabilities, with 95% intervals. {{ "The histogram shows how the probabilities are spread." if findings.may_draw_rows }}
 {% endcall %}
 {% call figure("decision_curve", "The decision curve") %}
 The model is of use at thresholds where its line is the highest.

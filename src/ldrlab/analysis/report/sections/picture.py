@@ -8,9 +8,12 @@ from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings
 from ldrlab.analysis.models.procedure import UNREDUCED
 from ldrlab.analysis.models.reduction import PLANE, ReducedRule
 from ldrlab.analysis.report.sections import (
+    BOX_CAPTION,
     COLUMN,
     MOST_POINTS,
     Section,
+    box_legend,
+    draw_boxes,
     is_comparison,
     styles_of,
 )
@@ -93,7 +96,7 @@ def _draw_plane(findings: ComparisonFindings, points: Array, styles: Styles) -> 
     sheet = Sheet(1, styles | {"Boundary": BOUNDARY}, height=HEIGHT, width=COLUMN)
     (axes,), moments = sheet.axes, _with_classes_alike(points, labels)
     lines: Styles = {name: {"color": x["color"], "lw": 0.8} for name, x in styles.items()}
-    names = ["z1", "z2"] if findings.model.dimensions else ["First discriminant", "Second"]
+    names = _axis_names(findings)
     if d == PLANE:
         draw_ellipses(axes, moments, lines)
         axes.set_ylabel(names[1])
@@ -108,12 +111,31 @@ def _draw_plane(findings: ComparisonFindings, points: Array, styles: Styles) -> 
     return sheet
 
 
+def _as_boxes(scores: dict[str, Array], kinds: Array, groups: Array, styles: Styles) -> Sheet:
+    """Draw scores that combine so few columns that a dot would be close to a measured value."""
+    sheet = Sheet(len(scores), box_legend(styles), height=HEIGHT, below=0.1, width=COLUMN)
+    for axes, (name, values) in zip(sheet.axes, scores.items(), strict=True):
+        draw_boxes(axes, values, kinds, groups, styles)
+        axes.set_ylabel(name)
+    return sheet
+
+
+def _axis_names(findings: ComparisonFindings) -> list[str]:
+    return ["z1", "z2"] if findings.model.dimensions else ["First discriminant", "Second"]
+
+
 def draw_held_out(findings: ComparisonFindings) -> Sheet:
     held_out, positive = findings.held_out, findings.data.positive or 0
     styles = styles_of(findings.cohort.classes)
+    odds = log_odds(held_out.scores)[..., positive].mean(axis=0)
+    name = f"Held-out log odds of {list(styles)[positive]}"
+    if not findings.may_draw_rows:
+        of_rows = {name: odds}
+        if findings.plane is not None:
+            of_rows = dict(zip(_axis_names(findings), findings.plane.T, strict=False))
+        return _as_boxes(of_rows, held_out.labels, held_out.groups, styles)
     if findings.plane is not None:
         return _draw_plane(findings, findings.plane, styles)
-    odds = log_odds(held_out.scores)[..., positive].mean(axis=0)
     component = findings.first_components[0][:, 0]
     (axes,) = (sheet := Sheet(1, styles, height=HEIGHT, width=COLUMN)).axes
     _scatter(axes, np.column_stack([odds, component]), held_out.labels, styles)
@@ -121,7 +143,7 @@ def draw_held_out(findings: ComparisonFindings) -> Sheet:
     boundary = np.log(cuts[positive] / cuts[1 - positive])
     axes.axvline(boundary, color="0.5", linewidth=0.6, zorder=0)
     reach = max(2, 1.05 * np.abs(odds - boundary).max())  # so that small differences look small
-    axes.set(xlabel=f"Held-out log odds of {list(styles)[positive]}")
+    axes.set(xlabel=name)
     axes.set(xlim=(boundary - reach, boundary + reach), ylabel="First principal component")
     return sheet
 
@@ -130,12 +152,20 @@ def is_by_batch(findings: ComparisonFindings) -> bool:
     return findings.batches is not None and len(np.unique(findings.batches[1])) <= MOST_MARKED
 
 
+def has_dots(findings: ComparisonFindings) -> bool:
+    """Say whether the principal components combine enough columns to be drawn as dots."""
+    return findings.cohort.combines_enough(np.arange(len(findings.cohort.owners)))
+
+
 def draw_components(findings: ComparisonFindings) -> Sheet:
     (points, shares), kinds = findings.first_components, findings.cohort.labels
     styles = styles_of(findings.cohort.classes)
     if findings.batches and is_by_batch(findings):
         names, kinds = np.unique(findings.batches[1], return_inverse=True)
         styles = styles_of(names.tolist(), first=len(styles))  # so that no batch looks like a class
+    if not has_dots(findings):  # nor the shares, which of two columns would give their correlation
+        of_rows = dict(zip(("First principal component", "Second"), points.T, strict=True))
+        return _as_boxes(of_rows, kinds, findings.cohort.groups, styles)
     (axes,) = (sheet := Sheet(1, styles, height=HEIGHT, width=COLUMN)).axes
     _scatter(axes, points, kinds, styles)
     axes.set(
@@ -149,12 +179,17 @@ PICTURE_SECTION = Section(
     title="The classes in a picture",
     applies=is_comparison,
     figures={"plane": draw_held_out, "components": draw_components},
-    helpers={"is_by_batch": is_by_batch, "shows_saved_rule": shows_saved_rule},
+    helpers={
+        "is_by_batch": is_by_batch,
+        "shows_saved_rule": shows_saved_rule,
+        "BOX_CAPTION": BOX_CAPTION,
+    },
     template="""
 <div class="row narrow">
 {% call figure("plane", "Each row, placed by models that never saw it") %}
 Each row is placed by models that never saw it, so noise overlaps here, unlike in a PLS-DA score plot.
-{% if findings.plane is none %}The line is the threshold of the call.
+{% if not findings.may_draw_rows %}A score of fewer than five columns is too like a measured value to be drawn as a dot. {{ helpers.BOX_CAPTION }}
+{% elif findings.plane is none %}The line is the threshold of the call.
 {% else %}
 {{ "The ellipses hold 50% and 90% of a normal class like these points." if findings.plane.shape[1] == 2 else "The curves are normal densities like these points." }}
 {% if helpers.shows_saved_rule(findings) %}The boundaries are those of the saved model's call.
@@ -166,7 +201,7 @@ They were fitted to all rows, so count no errors from them.
 {% endcall %}
 {% call figure("components", "The first two principal components") %}
 Principal components of the standardized features, which use no label.
-The marks show {{ "“%s”" % findings.batches[0] if helpers.is_by_batch(findings) else "the classes" }}.
+The colours show {{ "“%s”" % findings.batches[0] if helpers.is_by_batch(findings) else "the classes" }}.
 {% endcall %}
 </div>
 """,
@@ -250,9 +285,8 @@ shrunk if a class has too few rows for it. The lowest point is picked with hinds
 J₁ = tr S<sub>m</sub> / tr S<sub>w</sub>, J₂ = |S<sub>m</sub>| / |S<sub>w</sub>| and J₃ = tr(S<sub>w</sub><sup>−1</sup>S<sub>m</sub>).
 Equal means give J₁ = J₂ = 1, and a J₃ of the number of dimensions. All three ignore differences in spread.
 The first two lines are of the rows that the reduction was fitted to, which flatters them.</p>
-{% call figure("loadings", "The loadings") %}
-How far one standard deviation of a feature moves each of the first scores. loadings.csv has them all, in the features' own units.
-Correlated features share their loadings, and another sample may share them out differently.
-{% endcall %}
+<p>The loadings are directions in the table, so this page, which may be sent, leaves them out. The private folder has them in loadings.csv, in the
+features' own units. Its figures/loadings.pdf shows how far one standard deviation of a feature moves each of the first scores.
+Correlated features share their loadings, and another sample may share them out differently.</p>
 """,
 )
