@@ -291,3 +291,29 @@ def test_a_title_that_only_repeats_the_sex_is_no_batch():
         kind=is_male ^ (rng.random(200) < 0.2), sex=1 * is_male, name=names
     )
     assert "batch" not in suspicions(frame)
+
+
+def test_a_category_that_goes_with_age_is_no_batch_and_one_that_shifts_everything_is():
+    rng, kind = np.random.default_rng(0), np.arange(240) % 3
+    frame = table(240, 5, shift=0).assign(q=np.array(["single", "married", "widowed"])[kind])
+    frame["kind"] = np.where(rng.random(240) < 0.1 + 0.35 * kind, "late", "early")
+    assert not quick(frame.assign(x0=frame["x0"] + 4 * kind)).summary["warnings"]
+    frame.iloc[:, :5] += 4.0 * kind[:, None]
+    assert warning(quick(frame), "batch")["columns"] == ["q"]
+
+
+def test_a_category_with_several_levels_among_the_gaps_does_not_carry_them():
+    rng, complaint = np.random.default_rng(0), np.arange(400) % 10
+    frame = table(400, 2, shift=0).assign(q=np.array([*"abcdefghij"])[complaint])
+    frame["kind"] = np.where(rng.random(400) < np.where(complaint < 6, 0.6, 0.1), "late", "early")
+    assert warning(quick(frame.assign(x0=frame["x0"].mask(complaint < 6))), "gaps")["columns"] == [
+        "x0"
+    ]
+
+
+def test_many_zeros_far_below_a_column_are_warned_of_and_true_zeros_are_not():
+    frame, is_zero = table(90), np.arange(90) % 9 == 0
+    frame = frame.assign(
+        x0=frame["x0"].mask(is_zero, 0), x1=np.exp(frame["x1"] - 10).mask(is_zero, 0)
+    )
+    assert warning(quick(frame), "other")["columns"] == ["x0"]

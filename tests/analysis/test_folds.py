@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ldrlab import MixedClassifier
 from ldrlab.analysis.data.folds import default_repeats, repeated_folds
 from ldrlab.analysis.models import procedure
 from ldrlab.analysis.models.calls import cutoff
 from ldrlab.analysis.models.contenders import RIVALS, Contender
 from ldrlab.analysis.models.training_set import PreparationSettings, prepare
 from ldrlab.estimators.baselines import configured, load_baseline
+from ldrlab.estimators.baselines.hdrda import HDRDA
+from ldrlab.estimators.mixture_parts import RANKED
 from tests.analysis.helpers import plan, quick, unequal
 
 
@@ -29,6 +32,7 @@ def untidy(p=6):
     [
         {"models": RIVALS, "save": "mixture", "priors": [0.8, 0.2]},
         {"models": ("logistic", "svm", "pls", "sy", "blend"), "p": 70},
+        {"models": ("hdrda", "dlda", "centroids", "sparse_lda")},
         {"panel": 2, "covariates": ("x5",), "sensitivity": 0.8},
         {"normalize": "pqn", "gap_features": True, "panel": 3},
         {"normalize": "total", "sensitivity": 0.7, "save": "blend"},
@@ -105,3 +109,21 @@ def test_the_repeats_follow_the_shape_or_the_flag():
     assert quick(unequal(30), repeats=3).scores["formula"].shape == (3, 30, 2)
     few, more = (repeated_folds(np.arange(30) % 3 // 2, np.arange(30), "ab", n) for n in (2, 4))
     assert np.array_equal(few, more[:2])
+
+
+def test_inner_folds_cannot_tell_noise_from_guessing_at_any_setting():
+    """A setting that is scored on rows it was fitted to errs 0 on a wide table."""
+    values, labels = np.random.default_rng(0).normal(size=(60, 200)), 1 * (np.arange(60) >= 40)
+    model = HDRDA()
+    assert model._held_out_errors(values, labels, np.arange(60), model._grid()).min() > 0.3
+
+
+def test_no_subject_alone_sets_an_end_of_anything_that_the_mixture_keeps():
+    """Whatever is blurred without the groups would reach this subject's twelve rows."""
+    subject = np.repeat(range(25), [12] + [3] * 24)
+    values = np.random.default_rng(0).normal(size=(len(subject), 3))
+    values[subject == 0] += 6
+    rule = MixedClassifier().fit(values, subject % 3 == 0, subject).rule_
+    ranked = rule.forms.of(values[subject == 0], False)[RANKED]
+    assert (rule.forms.rank_knots.max(axis=1) < 4.5).all()
+    assert (rule.landmarks[0].max(axis=0) < ranked.min(axis=0)).all()

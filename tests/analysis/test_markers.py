@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from ldrlab.analysis.metrics.differences import markers_p_value
 from ldrlab.analysis.metrics.markers import rank_tests
-from ldrlab.analysis.metrics.more_rows import forecasts, needed_sizes
+from ldrlab.analysis.metrics.more_rows import needed_sizes
 from ldrlab.analysis.models import training_set
 from ldrlab.analysis.report.sections import answer, features, picture
 from ldrlab.core.intervals import Units, balanced_error
@@ -168,17 +168,27 @@ def test_the_needed_rows_give_the_interval_that_was_asked_for():
     assert count == pytest.approx(1.96**2 * rate * (1 - rate) / 0.05**2, rel=0.03)
 
 
-def test_the_forecast_falls_with_the_rows_and_is_surer_for_a_larger_pilot():
-    small, large = (forecasts(predictions([n, n], folds=True, shift=1.5)) for n in (15, 80))
-    assert [x.rows for x in small] == [60, 120] and small[1].value < small[0].value
-    assert all(x.low < x.value < x.high for x in (*small, *large))
-    assert large[0].high - large[0].low < small[0].high - small[0].low
-
-
 def test_a_table_of_noise_says_what_it_rules_out():
     result = quick(unequal(shift=0))
-    error = min(result.summary["balanced_error"], 0.5)
-    assert all(x["high"] >= 0.5 and x["value"] >= error for x in result.summary["forecast"])
     assert f"an AUC above {result.summary['measures']['auc']['high']:.2f}" in answer.ruled_out(
         result._findings
     )
+
+
+def test_a_marker_that_only_follows_a_product_of_covariates_adds_nothing():
+    rejections = 0
+    for rng in map(np.random.default_rng, range(20)):
+        covariates = np.column_stack([rng.normal(size=(240, 3)), rng.random(240) < 0.4])
+        product = covariates[:, 0] * (covariates[:, 3] - 0.4)
+        labels = 1 * (rng.logistic(size=240) < 3 * product + covariates[:, 1] - 0.7)
+        marker = product + rng.normal(0, 0.3, 240)
+        rejections += markers_p_value(covariates, marker[:, None], labels, np.arange(240)) <= 0.05
+    assert rejections <= 3  # 20 of 20 without the products
+
+
+def test_markers_with_equal_q_values_are_led_by_the_best_parted():
+    frame = table(40, 12, shift=0)
+    gaps = np.array([8, 9, 30, 10, 20, 11, 0, 0, 0, 0, 0, 0])
+    frame.iloc[:, :12] += np.outer(frame["kind"] == "late", gaps)
+    leading = features.markers(quick(frame)._findings)
+    assert leading["q_value"][:6].nunique() == 1 and leading["feature"][:2].tolist() == ["x2", "x4"]

@@ -65,7 +65,7 @@ def test_the_areas_variance_is_delongs():
     scored = predictions([30, 50])
     scores, is_own = scored.scores[..., 1].round(1), scored.labels == 1
     pairs = (np.sign(scores[0, is_own, None] - scores[0, ~is_own]) + 1) / 2
-    auc, influences = auc_and_influences(scores, is_own)
+    auc, influences = auc_and_influences(scores, is_own, scored.units)
     assert auc == pytest.approx(pairs.mean())
     assert influences @ influences == pytest.approx(
         pairs.mean(1).var() / 50 + pairs.mean(0).var() / 30
@@ -107,7 +107,9 @@ def test_unequal_groups_count_by_kishs_number():
 def test_the_paired_difference_is_of_balanced_errors():
     labels, folds = 1 * (np.arange(40) >= 30), np.arange(40)[None] % 5
     excess = np.where(labels, np.arange(40) < 34, -1.0 * (np.arange(40) < 3))[None]
-    assert difference(excess, labels, folds).value == pytest.approx((4 / 10 - 3 / 30) / 2)
+    assert difference(excess, Units(labels, np.arange(40)), folds).value == pytest.approx(
+        (4 / 10 - 3 / 30) / 2
+    )
 
 
 def test_the_confusion_matrix_has_whole_rows():
@@ -205,7 +207,9 @@ def nadeau_bengio(excess, level):
 
 def test_the_paired_interval_is_nadeau_and_bengios():
     excess = np.random.default_rng(0).integers(-1, 2, (2, 40))
-    assert difference(excess, LABELS, FOLDS)[1:] == pytest.approx(nadeau_bengio(excess, 0.95))
+    assert difference(excess, Units(LABELS, np.arange(40)), FOLDS)[1:] == pytest.approx(
+        nadeau_bengio(excess, 0.95)
+    )
 
 
 def test_the_rivals_intervals_hold_at_once_and_give_the_verdicts():

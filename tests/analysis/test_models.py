@@ -29,6 +29,7 @@ SAMPLES = [
     "model-4-reduction",
     "model-5-formula",
     "model-5-mixture",
+    "model-5-reduction",
 ]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

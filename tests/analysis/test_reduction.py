@@ -10,10 +10,12 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from ldrlab import LinearReduction, ReducedQDA, load_model, separability
+from ldrlab.analysis.evaluation.plan import run_plan
+from ldrlab.analysis.evaluation.reductions import held_out_plane
 from ldrlab.analysis.report.sections import features, picture
 from ldrlab.cli import main
 from ldrlab.reduction.methods import METHODS
-from tests.analysis.helpers import plan, quick, save, table, text_of, validated
+from tests.analysis.helpers import plan, quick, save, table, text_of, unequal, validated
 from tests.samples import same_span
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -64,8 +66,9 @@ def test_the_saved_model_is_the_estimators_reduction_and_its_quadratic_rule(fram
     each = [z[y == name] for name in "abc"]
     plain = [stats.multivariate_normal(x.mean(axis=0), np.cov(x.T)).logpdf(z) for x in each]
     ours = result.model.predict_log_proba(x).T
-    lines = [stats.linregress(plain[i] - plain[0], ours[i] - ours[0]) for i in (1, 2)]
-    assert lines[0].rvalue == pytest.approx(1) and lines[0].slope == pytest.approx(lines[1].slope)
+    (knee, slope), lags = result._findings.model.rule.bend, np.max(plain, axis=0) - plain
+    shifted = ours + slope * knee * np.log1p(lags / knee)
+    assert np.ptp(shifted - shifted[0], axis=1) == pytest.approx(0, abs=1e-6)
     after, theirs = result.summary["separability"]["after"], separability(z, y)
     assert (after["j2"], after["j3"]) == pytest.approx((theirs.j2, theirs.j3))
 
@@ -110,7 +113,7 @@ def test_shuffled_labels_show_no_separation_though_the_fitted_rows_do(model):
     gaps, fitted = [], []
     for seed in range(5):
         findings = quick(
-            table(96, 24, shift=0, classes=[*"aabbbccc"], seed=seed),
+            table(96, 20, shift=0, classes=[*"aabbbccc"], seed=seed),
             save=model,
             dimensions=None if model == "formula" else 2,
         )._findings
@@ -199,3 +202,42 @@ def test_an_estimator_says_that_it_cut_a_wide_table(estimator):
             ReducedQDA("pca", z.shape[1]).fit(z, y).predict_proba(new @ fitted.components_.T)
         )
         assert fitted.predict_proba(new) == pytest.approx(on_scores, abs=1e-6)
+
+
+def test_a_class_with_fewer_rows_than_columns_gets_components_saved_or_as_a_rival():
+    frame = table(50, 20, shift=0, classes=[*"aaaab"])
+    frame.iloc[:, :20] += 3.0 * (frame[["kind"]] == "b").to_numpy()
+    result = quick(frame, save="save", models=["sy", "chernoff", "dr"])
+    assert (result.comparison["balanced_error"] <= 0.1).all() and not result.summary["not_run"]
+
+
+def test_a_reductions_risks_come_true_though_the_classes_have_heavy_tails():
+    def heavy(rows, seed):
+        frame, rng = unequal(rows, seed=seed), np.random.default_rng(seed)
+        frame.iloc[:, 2:4] = np.exp(1.2 * rng.normal(size=(rows, 2)))
+        return frame
+
+    models = (quick(heavy(150, seed), save="sy_shrunk", dimensions=3).model for seed in range(3))
+    slopes = [validated(x, heavy(2000, 9)).summary["measures"]["calibration_slope"] for x in models]
+    assert 0.7 < np.median([x["value"] for x in slopes]) < 1 / 0.7
+
+
+def test_the_pictures_own_error_is_printed_where_it_misses_what_the_model_sees():
+    frame = table(150, 5, shift=0, classes=[*"abc"])
+    frame.iloc[:, :5] = (frame.iloc[:, :5] - 10) * np.array([[1], [4], [16]])[np.arange(150) % 3]
+    result = quick(frame, save="blend")
+    error = result._findings.plane_error
+    assert error > 2 * result.summary["balanced_error"]
+    assert f"own balanced error is {error:.2f}".encode() in result._files["report.html"]
+
+
+def test_a_held_out_row_plays_no_part_in_turning_its_folds_picture():
+    made = plan(table(60, 5, classes=[*"abc"]), save="sy", dimensions=2)
+    results = run_plan(made, lambda tasks: enumerate(task() for task in tasks))
+    folds, reference = results.cross_validations[made.main], results.final.plane
+    _, _, test = next(made.main.splits())
+    moved = reference.copy()
+    moved[test] = 100 * np.random.default_rng(0).normal(size=(len(test), 2))
+    assert held_out_plane(folds, moved)[test] == pytest.approx(
+        held_out_plane(folds, reference)[test]
+    )

@@ -13,7 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from ldrlab import BlendedQDA, FormulaClassifier, MixedClassifier, assess
 from ldrlab.analysis.models.calls import chance_of_falling_short, cutoff
 from ldrlab.analysis.report.tables import csv_files
-from tests.analysis.helpers import plan, quick, save, table, unequal
+from ldrlab.estimators.formula import FormulaRule
+from tests.analysis.helpers import plan, quick, save, table, unequal, validated, warning
 
 pytestmark = [pytest.mark.xdist_group("calls"), pytest.mark.filterwarnings("ignore::UserWarning")]
 RARE = table(300, classes=["early"] * 9 + ["late"], shift=1.2)
@@ -192,3 +193,23 @@ def test_a_rare_class_among_many_features_gets_its_share_of_the_risk_in_new_rows
     new, _ = rows(2000, 0)
     risks = [make().fit(*rows(200, seed)).predict_proba(new)[:, 1].mean() for seed in (1, 2, 3)]
     assert np.mean(risks) == pytest.approx(0.1, rel=0.12)
+
+
+@pytest.mark.parametrize("save", ["formula", "blend", "sy_shrunk"])
+def test_gaps_at_random_leave_the_risks_right_for_complete_rows(save):
+    frame = unequal(900, p=3, shift=0).assign(x0=unequal(900, shift=1.5)["x0"])
+    frame["x0"] = frame["x0"].mask(np.random.default_rng(5).random(900) < 0.3)
+    new = unequal(3000, p=3, shift=0, seed=1).assign(x0=unequal(3000, shift=1.5, seed=1)["x0"])
+    slope = validated(quick(frame, save=save).model, new).summary["measures"]["calibration_slope"]
+    assert 0.8 < slope["value"] < 1.3
+
+
+@pytest.mark.parametrize("classes", ["aab", "aabc"])
+def test_compare_says_when_its_own_risks_are_clearly_off(classes, monkeypatch):
+    frame = table(300, classes=[*classes])
+    assert quick(frame).summary["checks"]["risks"] == "nothing_seen"
+    plain = FormulaRule.scores
+    for factor, word in ((3, "extreme"), (1 / 3, "cautious")):
+        monkeypatch.setattr(FormulaRule, "scores", lambda rule, x, k=factor: k * plain(rule, x))
+        assert "clearly off" in (text := warning(quick(frame), "risks")["text"])
+        assert classes != "aab" or f"too {word}" in text

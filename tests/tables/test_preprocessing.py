@@ -60,6 +60,17 @@ def test_a_missing_category_gets_one_level_about_as_often_as_it_occurs():
     assert drawn.mean(axis=0) == pytest.approx([0.6, 0.3, 0.1], abs=0.07)
 
 
+def test_every_class_gets_conditional_means_for_the_same_share_of_its_rows():
+    values, labels = correlated(300, 3), 1 * (np.arange(300) >= 200)
+    values[:120, 0], values[200:220, 0], values[200:250, 1] = np.nan, np.nan, np.nan
+    imputer = Imputer.fit(values)
+    has_mean = np.isnan(values) & (
+        imputer.for_training(values, labels) == imputer.with_means(values)
+    )
+    assert has_mean[:200].sum(axis=0).tolist() == [40, 0, 0]
+    assert has_mean[200:].sum(axis=0).tolist() == [20, 0, 0]
+
+
 def test_the_mixture_cannot_read_who_was_not_tested_unless_it_is_shown():
     frame = table(160, 2, shift=0)
     is_untested = RNG(1).random(160) < np.where(frame["kind"] == "early", 0.75, 0.05)

@@ -1,5 +1,6 @@
 """A column's role comes from a flag or from the table's form, and a later table is read by it."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from ldrlab.analysis.data.dataset import positive_class
 from ldrlab.cli import main
+from ldrlab.tables.features import Feature
 from tests.analysis.helpers import dataset, model_file, quick, read, save, table, unequal, validated
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -193,7 +195,12 @@ def test_spss_types_are_decided_once():
     ],
 )
 def test_the_positive_class_is_not_the_one_that_plainly_means_the_negative(classes, expected):
-    assert positive_class(classes, None, {}) == expected
+    assert positive_class(classes, None, {}, np.array([9, 9])) == expected
+
+
+def test_where_no_name_decides_the_rarer_class_is_positive():
+    assert positive_class(["ja", "nein"], None, {}, np.array([2, 8])) == 0
+    assert positive_class(["case", "control"], None, {}, np.array([8, 2])) == 0
 
 
 def test_a_files_own_0_and_1_say_which_class_is_the_event():
@@ -263,3 +270,96 @@ def test_codes_with_leading_zeros_are_a_category_and_a_decimal_is_none():
     ]
     as_a_spreadsheet_saves_it = frame.assign(provider=codes.astype(int))
     assert np.array_equal(*map(result.model.predict_proba, (frame, as_a_spreadsheet_saves_it)))
+
+
+def test_repeated_nines_far_from_a_column_are_gaps_in_training_and_in_new_rows():
+    plain = table(90).assign(age=np.arange(90) % 75 + 25, dose=np.arange(90) * 7.0)
+    plain.loc[[3, 4], "age"] = 99
+    plain.loc[::9, "x0"], plain.loc[1::9, "x1"], plain.loc[2:5, "dose"] = np.nan, np.nan, np.nan
+    coded = plain.fillna({"x0": -9, "x1": 999, "dose": -9})
+    result = quick(coded)
+    assert result.summary["measures"] == quick(plain).summary["measures"]
+    assert "Read -9, 999 as missing in 'x0', 'x1', 'dose'" in " ".join(result.summary["notes"])
+    with pytest.warns(UserWarning, match="Imputed"):
+        assert result.model.predict_proba(coded[:2]) == pytest.approx(
+            result.model.predict_proba(plain[:2])
+        )
+    assert not read(coded, missing=("NA",))[0].is_missing.any()
+    assert not read(plain.assign(x2=[999, *plain["x2"][1:]]))[0].is_missing[:, 2].any()
+
+
+@pytest.mark.parametrize("form", ["{}w+4", "(0.{})", "0.{}-", "1{}/80"])
+def test_many_texts_that_begin_as_numbers_are_refused_by_their_cell(form):
+    frame = table(120).assign(q=[form.format(20 + i % 17) for i in range(120)])
+    with pytest.raises(ValueError, match=f"{re.escape(form.format(20))}.*row 2"):
+        read(frame)
+    assert "q" in read(frame, categories=("q",))[0].names
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_category"),
+    [
+        (["054", *map(str, range(30, 89))], False),
+        (["054", "054", *map(str, range(30, 88))], False),
+        (["1A", "2A", "3A"] * 20, True),
+        (["5 mg", "10 mg", "20 mg"] * 20, False),
+    ],
+)
+def test_codes_and_numbers_are_told_apart_by_their_form(cells, is_category):
+    assert (
+        bool(read(table().assign(q=cells[::-1][1:] + cells[-1:]))[0].features[-1].levels)
+        == is_category
+    )
+
+
+def test_a_bare_number_among_units_is_noted():
+    frame = table().assign(q=[f"{60 + i % 23} kg" if i % 20 else "70" for i in range(60)])
+    assert "3 numbers with no unit, taken to be in kg" in read(frame)[1]
+
+
+def test_a_word_among_numbers_may_mean_beyond_the_limit():
+    frame = table().assign(q=[str(21 + i % 15) if i % 6 else "Undetermined" for i in range(60)])
+    with pytest.raises(ValueError, match=r"beyond the limit.*>35"):
+        read(frame)
+
+
+def test_a_level_in_another_letter_case_is_that_level_unless_case_tells_two_apart():
+    frame = table(90).assign(q=["Mild", "Severe", "Severe"] * 30)
+    model = quick(frame).model
+    assert np.array_equal(
+        model.predict_proba(frame), model.predict_proba(frame.assign(q=frame["q"].str.lower()))
+    )
+    assert Feature("q", ("AA", "Aa")).named_levels(["aa", "Aa"]) == [None, "Aa"]
+
+
+def test_a_header_of_two_rows_in_text_reads_as_the_merged_workbook_does():
+    body = table(p=3)[["kind", "x0", "x1", "x2"]].to_csv(index=False, header=False)
+    file = save("kind,Visit 1,,Visit 2\n,iron,zinc,iron\n" + body)
+    model = quick(file).model
+    assert model.feature_names_in_.tolist() == ["Visit 1 iron", "zinc", "Visit 2 iron"]
+    assert validated(model, file).summary["rows"] == 60
+
+
+def test_a_comma_in_a_cell_is_no_delimiter_though_the_last_columns_have_gaps():
+    frame = table(p=5).assign(sample_id=range(500, 560), time="Tue Mar 4, 2031")
+    for j in (2, 3, 4):
+        frame.loc[frame.index % 4 >= 5 - j, f"x{j}"] = np.nan
+    save(frame[["sample_id", "kind"]].to_csv(sep=";", index=False), "labels.csv")
+    file = save(frame[["sample_id", "time", *frame.columns[:5]]].to_csv(sep=";", index=False))
+    assert len(read(file, labels="labels.csv")[0].labels) == 60
+
+
+def test_only_a_value_label_that_says_nothing_else_is_a_gap():
+    frame = table(90, 1).assign(kind=np.arange(90) % 3, teeth=np.arange(90) % 7)
+    labels = {"kind": {0: "early", 1: "late", 2: "Missing"}, "teeth": {0: "No missing teeth"}}
+    pyreadstat.write_sav(frame, "a.sav", variable_value_labels=labels)
+    cohort, _ = read(Path("a.sav"))
+    assert cohort.classes == ["early", "late"] and not cohort.is_missing.any()
+
+
+def test_mixed_decimal_marks_do_not_advise_a_flag_that_was_given():
+    file = save(
+        table().assign(q="1,5").assign(r=[f"{i},5" for i in range(60)]).to_csv(sep=";", index=False)
+    )
+    with pytest.raises(ValueError, match=r"save them with one decimal mark$"):
+        read(file, decimal=",")

@@ -1,6 +1,7 @@
 """Score a fitted model on another table, and say how that table differs from its training rows."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ldrlab.analysis.checks import FOUND, Outcome, second_cohort
+from ldrlab.analysis.checks import FOUND, Outcome, of_results, second_cohort
 from ldrlab.analysis.data.cohort import Cohort, find_copies, read_groups, read_sites
 from ldrlab.analysis.data.dataset import (
     Dataset,
@@ -39,7 +40,7 @@ from ldrlab.tables.features import Feature
 from ldrlab.tables.formats import Source
 from ldrlab.tables.labelled import Table, open_labelled, read_table
 from ldrlab.tables.reading import VALIDATE, Reading, naming
-from ldrlab.tables.schema import ID, SUBJECT, SubjectRule, check_columns
+from ldrlab.tables.schema import ID, SITE, SUBJECT, SubjectRule, check_columns
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, listed, suggestion
 
@@ -77,6 +78,17 @@ def _subjects(
     return rule, [f"Rows that {rule.rows_that} stay together."]
 
 
+def _sites(
+    model: SavedModel, table: Table, options: Options, groups: Array
+) -> tuple[Options, Array | None]:
+    """Read the sites. By default they are in training's column, if this table has several there."""
+    if options.site is None:
+        for name in (name for name in model.schema.with_role(SITE) if name in table.columns):
+            with suppress(InputError):  # it names one site, or not every row's
+                return replace(options, site=name), read_sites(table, name, groups)
+    return options, read_sites(table, options.site, groups)
+
+
 def _prevalence(
     model: SavedModel, options: Options, positive: int | None, labels: Array
 ) -> float | None:
@@ -100,6 +112,7 @@ def _read(model: SavedModel, source: Source, options: Options) -> tuple[Dataset,
             *options.named_columns,
             *model.schema.with_role(SUBJECT),
             *model.schema.with_role(ID),
+            *model.schema.with_role(SITE),
         ]
         raw = open_labelled(
             source, options.label, reading, limits.PREDICTED, options.group, names, may_have
@@ -124,13 +137,14 @@ def _read(model: SavedModel, source: Source, options: Options) -> tuple[Dataset,
     copies = find_copies(rows.values, labels, schema)
     groups = joined(read_groups(table, rule, options.group is not None), copies)
     priors = training.priors if training else np.full(m, 1 / m)
-    sites = read_sites(table, options.site, groups)
+    options, sites = _sites(model, table, options, groups)
     cohort = Cohort(
         model.classes, priors, features, rows.values, labels, groups, copies, sites=sites
     )
     notes += [
         *table.notes,
         *subject_notes,
+        *[f"Rows are compared within each value of {options.site!r}."] * (sites is not None),
         *rows.notes(names_levels=False),
         *([] if training else [NO_GUARDS]),
     ]
@@ -140,7 +154,11 @@ def _read(model: SavedModel, source: Source, options: Options) -> tuple[Dataset,
         )
     codes = table.class_codes
     positive = positive_class(
-        model.classes, options.positive, codes, training.positive if training else None
+        model.classes,
+        options.positive,
+        codes,
+        cohort.counts,
+        training.positive if training else None,
     )
     described = Rows.of(source, table, schema, options, groups)
     # Subjects are looked up by the rule of training, whatever groups them now.
@@ -215,21 +233,20 @@ def run_validation(fitted: Model, source: Source, options: Options) -> Validatio
     )
     risks = risks_by_class(held_out, cohort.classes, data.positive, data.population)
     verdicts = {
-        "discrimination": discrimination_verdict(
-            training.measures if training else {}, held_out, doubt
-        ),
+        "discrimination": discrimination_verdict(model.promises, held_out, doubt),
         "risks": risks_verdict(risks, held_out, doubt),
     }
     if training:
         guards, wrong = model.guards(rows), held_out.wrong[0, data.rows.file_order]
         causes = suspects(rows, guards.values, training, as_read.cohort, wrong)
         with_error = {"balanced_error": held_out.error, **measures}
-        outcomes.append(second_cohort.shortfall(training, data, with_error, verdicts, causes))
+        outcomes.append(second_cohort.shortfall(model, data, with_error, verdicts, causes))
         outcomes.append(second_cohort.unlike_rows(guards))
         shifts = shift_table(rows, guards.values, training, as_read.cohort.groups)
     else:
         why = "a model of format 1 knows nothing of its training rows"
         outcomes = [Outcome(kind, what, why) for kind, what in second_cohort.LOOKS_FOR.items()]
+    outcomes += of_results.confounded_sites(held_out, data.options)
     # An update answers the shortfall of the model that it comes from, and no other warning.
     standing = [x.finding for y in outcomes for x in y.cautions if x.kind != "shortfall"]
     update = update_model(model, data, held_out, standing) if options.update else None

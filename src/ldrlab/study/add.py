@@ -20,6 +20,7 @@ from ldrlab.tables.columns import Column, censored_notes, check_numbers, stack
 from ldrlab.tables.features import (
     Feature,
     MixedColumnError,
+    code_notes,
 )
 from ldrlab.tables.labelled import RowError, Table, open_labelled, read_table
 from ldrlab.tables.preprocessing import with_medians
@@ -42,6 +43,7 @@ class Survey:
     has_gaps: bool
     left_out: list[str]  # what, and why
     notes: list[str]
+    missing: tuple[str, ...]  # the codes for a missing value
 
     @property
     def categories(self) -> dict[str, list[str]]:
@@ -112,6 +114,21 @@ def _notes(survey: Survey, subjects: SubjectRule | None) -> list[str]:
     return notes
 
 
+def _missing_codes(features: list[Feature], table: Table) -> tuple[str, ...]:
+    """Return those that the features have. A population file has one list for all its columns."""
+    codes = sorted({code for feature in features for code in feature.missing_codes})
+    for feature in features:
+        values = table.columns[feature.name].values
+        for code in (
+            x for x in codes if x not in feature.missing_codes and (values == x).sum() > 1
+        ):
+            raise InputError(
+                f"{code:.0f} seems to mean a missing value in one column, and to be measured in "
+                f"{feature.name!r}. Empty the cells where it is a code, or give --missing NA"
+            )
+    return tuple(f"{code:.0f}" for code in codes)
+
+
 def survey(file: Path, options: TableOptions) -> Survey:
     """Find the features by the schema, and leave out those that a study could not use."""
     table = _read(file, options)
@@ -120,6 +137,10 @@ def survey(file: Path, options: TableOptions) -> Survey:
     except MixedColumnError as error:
         raise RowError(str(error)) from None
     unasked, features = table.unasked(options.features, options.exclude), schema.features
+    if codes := _missing_codes(features, table):
+        found = survey(file, replace(options, reading=replace(options.reading, missing=codes)))
+        found.notes.extend(code_notes(features))
+        return found
     reasons = {
         spec.column: spec.reason
         for spec in schema.columns
@@ -147,7 +168,15 @@ def survey(file: Path, options: TableOptions) -> Survey:
     if len(left_out) > 12:
         left_out[10:] = [f"{counted(len(left_out) - 10, 'more column')}, for such reasons"]
     rows = dict(zip(table.classes, counts.tolist(), strict=True))
-    result = Survey(options.label, rows, features, bool(gappy - reasons.keys()), left_out, notes)
+    result = Survey(
+        options.label,
+        rows,
+        features,
+        bool(gappy - reasons.keys()),
+        left_out,
+        notes,
+        options.reading.missing,
+    )
     notes += _notes(result, schema.subjects)
     return result
 
@@ -271,7 +300,8 @@ def add(file: Path | None, uci: int | None, name: str | None, options: TableOpti
         dataset = {"file": _within_study(file, path.stem, copies)}
     needs = {"categories": surveyed.categories, "fill": surveyed.has_gaps, "keep": surveyed.keep}
     dataset |= {"label": surveyed.label, "classes": list(surveyed.counts)}
-    dataset |= {key: value for key, value in (needs | vars(options.reading)).items() if value}
+    reading = vars(options.reading) | {"missing": surveyed.missing}
+    dataset |= {key: value for key, value in (needs | reading).items() if value}
     if options.reading.labels:
         dataset["labels"] = _within_study(Path(options.reading.labels), path.stem, copies)
     dataset["features"] = [feature.name for feature in surveyed.features]  # last, as it may be long

@@ -19,7 +19,7 @@ _UNIT = re.compile(rf"{_OTHER_UNITS}{_SUFFIX}?")
 _VISIT = re.compile(rf"(?:visit|wave|occasion|recording|timepoint){_SUFFIX}?")
 _PERSONAL = re.compile(
     rf"(?:{_PEOPLE}s?)?(?:(?:sur|fore|last|first|family|given|full)name|initials|email|address)"
-    r"|dob|born|birth(?:date|day)|dateofbirth|mrn|ssn"
+    r"|mrn|ssn"
 )
 BATCH_WORDS = {
     *("batch", "plate", "run", "lot", "chip", "slide", "lane", "flowcell", "scanner", "instrument"),
@@ -39,7 +39,7 @@ _DAYS = (
     r"(19|20)\d{6}(?=T)",
 )
 _DATE = re.compile(
-    rf"([^\W\d_]+,? )?({'|'.join(_DAYS)})(,?[ T]\d.*)?|{_TIME}"
+    rf"([^\W\d_]+,? )?({'|'.join(_DAYS)})(,?[ T][- ]*\d.*)?|{_TIME}"
     r"|(1[89]|20)\d\d[-/ ]?[QW]\d\d?|(1[89]|20)\d\d[-/ ][01]\d|[01]?\d[-/](19|20)\d\d",
     re.IGNORECASE,
 )
@@ -65,7 +65,7 @@ def names_units(name: str) -> bool:
 
 
 def names_personal_details(name: str) -> bool:
-    """Say whether it names personal details, as `surname` and `date_of_birth` do."""
+    """Say whether it names personal details, as `surname` and `email` do."""
     return bool(_PERSONAL.fullmatch(_squeezed(name)))
 
 
@@ -127,3 +127,10 @@ def made_distinct(names: list[str]) -> tuple[list[str], list[str]]:
         times.setdefault(name, 1)
         distinct.append(numbered)
     return distinct, [name for name, count in times.items() if count > 1]
+
+
+def merged_names(headings: list[str], names: list[str]) -> list[str]:
+    """Join two rows of a header. A name takes its heading only if it needs one to be distinct."""
+    times = Counter(names)
+    pairs = zip(headings, names, strict=True)
+    return [name if name and times[name] == 1 else f"{x} {name}".strip() for x, name in pairs]

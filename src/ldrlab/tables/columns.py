@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import compress
 from unicodedata import normalize
 
 import numpy as np
@@ -12,6 +13,8 @@ from ldrlab.core.linalg import Array
 from ldrlab.tables.column_names import ROW_NAME_HEADERS, is_id_name, names_rows
 from ldrlab.tables.numbers import (
     MISSING,
+    MOST_GRADES,
+    NUMBER,
     OTHER,
     SPREADSHEET_ERROR,
     UNSAVED_FORMULA,
@@ -29,7 +32,8 @@ from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, counted, listed
 
 FEWEST_CONSECUTIVE = 10  # whole numbers, for an unnamed column of them to count as an ID
-LEADING_ZERO = re.compile(r"\s*0\d+\s*")
+PADDED_SHARE = 0.05  # of a column's numbers, from which their leading zeros are no slip
+SUFFIXED = re.compile(r"\s*\d{1,2}[A-Z]\s*")
 
 
 class Column:
@@ -54,7 +58,9 @@ class Column:
         self._spreadsheet_error: str | None = None
         self._signs: dict[str, str] = {}  # a cell with each percent or currency sign, or with none
         self.units: list[str] = []  # that follow its numbers
-        self._has_leading_zeros, self._has_fractions = False, False
+        self.bare_rows = 0  # whose number lacks them
+        self._has_fractions, self._has_suffixes = False, False
+        self._padded_rows, self._widths = 0, set[int]()  # of its whole numbers, while they have one
 
     def extend(self, cells: list[str], rows: Array) -> None:
         if self._json_chunks is not None:
@@ -64,7 +70,9 @@ class Column:
             cells = [self.codes.get(cell, cell) for cell in cells]
         if self.missing_rows == self.rows:  # these are its first values
             self.units = units_in(cells)
+            self._has_suffixes = bool(self.units) and any(map(SUFFIXED.fullmatch, cells))
         if self.units:
+            self.bare_rows += sum(map(bool, map(NUMBER.fullmatch, cells)))
             cells = without_units(cells, self.units)
         cells = self.marks.without_thousands(cells)
         values = plain_numbers(cells)
@@ -75,8 +83,10 @@ class Column:
         for i in np.flatnonzero(~is_plain).tolist():
             values[i] = self._read_other(cells[i].strip(), rows[i])
         self._has_fractions = self._has_fractions or bool((values[is_plain] % 1).any())
-        if not (self._has_fractions or self._has_leading_zeros or self.units):
-            self._has_leading_zeros = any(map(LEADING_ZERO.fullmatch, cells))
+        if not (self._has_fractions or self.units or len(self._widths) > 1):
+            numbers = [cell.strip() for cell in compress(cells, is_plain)]
+            self._widths |= {*map(len, numbers)}
+            self._padded_rows += sum(number[0] == "0" and number != "0" for number in numbers)
         self.chunks.append(values)
 
     def _read_other(self, cell: str, row: int) -> float:
@@ -122,13 +132,20 @@ class Column:
         return self.without_missing_codes(self.names, self._missing_codes)
 
     @property
+    def has_own_codes(self) -> bool:
+        """Say whether the user has listed the codes for a missing value."""
+        return bool(self._missing_codes)
+
+    @property
     def is_category(self) -> bool:
-        """Say whether the file declares it to be one, or it holds codes such as 071009."""
-        return self.declared_levels is not None or self.has_padded_codes
+        """Say whether the file declares it to be one, or it holds codes such as 071009 or 2A."""
+        are_grades = self._has_suffixes and len(np.unique(self.values)) <= MOST_GRADES
+        return self.declared_levels is not None or self.has_padded_codes or are_grades
 
     @property
     def has_padded_codes(self) -> bool:
-        return self._has_leading_zeros and not self._has_fractions
+        are_many = self._padded_rows > max(1, PADDED_SHARE * self.measured_rows)
+        return are_many and len(self._widths) == 1 and not self._has_fractions
 
     @property
     def rows(self) -> int:

@@ -12,9 +12,9 @@ from ldrlab.core.disclosure import FEWEST_SUBJECTS, MOST_NAMED_LEVELS
 from ldrlab.core.linalg import Array
 from ldrlab.tables.column_names import are_dates
 from ldrlab.tables.columns import Column
-from ldrlab.tables.numbers import MOST_GRADES, plain_number
+from ldrlab.tables.numbers import MOST_GRADES, missing_codes_in, plain_number
 from ldrlab.utils import limits
-from ldrlab.utils.errors import InputError
+from ldrlab.utils.errors import InputError, listed
 
 NO_LEVEL = {"", "na", "n/a", "#n/a", "nan", "?"}  # "none" and "-" can be categories
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -22,6 +22,9 @@ OTHER = "other"  # the level that rare ones are pooled into
 IDENTIFIES = "has one value for each subject, as an identifier does"
 DATES = "holds dates or times"
 MOST_MISSING = 0.8  # of a feature; beyond it, a model would see little but imputed values
+BEGINS_AS_A_NUMBER = re.compile(r"\W{0,2}\d")
+DRESSED_NUMBER = re.compile(r"\W*\d+([.,]\d+)?\W*")
+BAND = re.compile(r"\W*\d+([.,]\d+)? ?(-|–|to|,) ?\d+([.,]\d+)?\D*")
 GRADE = re.compile(r"\d{1,2} ?([A-Za-z]{1,2}\d?|\+|-\d{1,2}|more)|[A-Za-z]{1,3}\d?|more")
 
 
@@ -41,6 +44,7 @@ class Feature(NamedTuple):
     is_pooled: bool = False  # whether OTHER stands for every level that is not named
     unit: str = ""  # that followed its numbers in training
     may_be_named: bool = False  # whether its levels may be named in a file that is sent
+    missing_codes: tuple[float, ...] = ()  # such as 999, which stood for a gap in training
 
     @property
     def indicated(self) -> tuple[str, ...]:
@@ -55,7 +59,10 @@ class Feature(NamedTuple):
         """Return the level that each cell spells, or None if it is missing or none of these."""
         texts = list(texts)
         by_meaning = {_meaning(level): level for level in reversed(self.levels)}
-        known = {text: by_meaning.get(_meaning(text)) for text in set(texts)}
+        # Letter case counts only where it tells two levels apart.
+        times = Counter(level.casefold() for level in self.levels)
+        by_letters = {x.casefold(): x for x in self.levels if times[x.casefold()] == 1}
+        known = {x: by_meaning.get(_meaning(x)) or by_letters.get(x.casefold()) for x in set(texts)}
         known |= {level: level for level in self.levels}
         return [known[text] for text in texts]
 
@@ -81,7 +88,8 @@ class Feature(NamedTuple):
             )
         column.check_readable()
         if not column.stray:
-            return column.values[:, None]
+            values = column.values[:, None]
+            return np.where(np.isin(values, self.missing_codes), np.nan, values)
         truths = np.array([TRUTHS.get(text.lower(), math.nan) for text in column.texts])
         if np.isfinite(truths).sum() < column.stray_rows:
             raise InputError(f"column {self.name!r} {column.stray}")
@@ -166,6 +174,21 @@ def _category(column: Column, subjects: Array | None) -> Feature | str:
     return f"holds {len(levels):,} different texts, none of them of {FEWEST_SUBJECTS} subjects"
 
 
+def _refuse_unread_numbers(column: Column) -> None:
+    """Refuse many texts that begin as numbers do, such as 28w+4 or (0.66), unless they are IDs."""
+    levels = levels_of(column)
+    unread = [x for x in levels if BEGINS_AS_A_NUMBER.match(x) and not BAND.fullmatch(x)]
+    if len(unread) <= max(MOST_GRADES, len(levels) / 2) or are_dates(levels):
+        return
+    are_ids = column.is_named_as_id or len(levels) == column.rows
+    if not are_ids or all(map(DRESSED_NUMBER.fullmatch, unread)):
+        raise MixedColumnError(
+            f"column {column.name!r} {column.stray}, and {len(unread):,} different texts that "
+            "begin as numbers do. Write them as plain numbers, or leave the column out with "
+            "--exclude. If it names subjects, give it as --group"
+        )
+
+
 def feature_of(
     column: Column, is_asked_for: bool, is_category: bool = False, subjects: Array | None = None
 ) -> Feature | str:
@@ -181,20 +204,34 @@ def feature_of(
         return "is empty"
     column.check_readable()
     if not column.measured_rows or column.stray_rows > column.measured_rows + column.censored_rows:
+        _refuse_unread_numbers(column)
         return _category(column, subjects)
     if not column.stray:
         values = column.values
         if np.fmin.reduce(values) == np.fmax.reduce(values):
             return "has one value only"
-        return (not is_asked_for and column.id_reason()) or Feature(
-            column.name, unit="".join(column.units)
-        )
+        codes = () if column.has_own_codes else missing_codes_in(values)
+        feature = Feature(column.name, unit="".join(column.units), missing_codes=codes)
+        return (not is_asked_for and column.id_reason()) or feature
     if column.is_named_as_id and not is_asked_for and len(set(column.texts)) > column.rows / 2:
         return "looks like an ID"
     if not _has_grades(column):
+        measured = column.values[np.isfinite(column.values)]
         raise MixedColumnError(
-            f"column {column.name!r} {column.stray}. Mend such cells ({column.stray_rows:,} "
-            "in all), have them imputed by naming their text with --missing, or leave the "
-            "column out with --exclude"
+            f"column {column.name!r} {column.stray}. If such cells ({column.stray_rows:,} in all) "
+            f"mean beyond the limit of detection, write that limit, as in >{measured.max():g} or "
+            f"<{measured.min():g}; imputing them would hide the extremes. Otherwise mend them, "
+            "have them imputed by naming their text with --missing, or leave the column out with "
+            "--exclude"
         )
     return _category(column, subjects)
+
+
+def code_notes(features: Iterable[Feature]) -> list[str]:
+    coded = [feature for feature in features if feature.missing_codes]
+    codes = ", ".join(f"{x:.0f}" for x in sorted({x for y in coded for x in y.missing_codes}))
+    note = (
+        f"Read {codes} as missing in {listed([x.name for x in coded])}, where such a number is "
+        "repeated and lies far from the other values. If it is a measurement, give --missing NA."
+    )
+    return [note] if coded else []

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import dropwhile, islice, zip_longest
+from dataclasses import replace
+from itertools import accumulate, compress, dropwhile, islice, zip_longest
 from typing import NamedTuple
 
-from ldrlab.tables.column_names import made_distinct, names_rows
+from ldrlab.tables.column_names import made_distinct, merged_names, names_rows
 from ldrlab.tables.formats import Records
 from ldrlab.tables.formats.text import DELIMITERS
 from ldrlab.tables.numbers import NUMBER
@@ -81,8 +82,9 @@ def _match(sample: FirstRows, line: Line, wanted: set[str]) -> _Match:
 
 
 def _regularity(sample: FirstRows) -> _Regularity:
-    width, delimiter = sample.usual_width, sample.records.delimiter
-    share = sum(len(line.cells) == width for line in sample.lines) / len(sample.lines)
+    # Empty last cells count, or gaps in the last columns would make the true delimiter irregular.
+    times, delimiter = Counter(line.fields for line in sample.lines), sample.records.delimiter
+    width, share = sample.usual_width, max(times.values()) / len(sample.lines)
     # Decimal commas split a file of semicolons into up to one field more.
     return _Regularity(width > 1, delimiter != " ", round(share, 1), width + (delimiter == ";"))
 
@@ -140,6 +142,38 @@ def find_header(ways: list[Records], wanted: Collection[str]) -> tuple[FirstRows
     sample = max(samples, key=_regularity)
     titles = [_is_title(line.cells, sample.usual_width) for line in sample.lines]
     return sample, _naming_row(sample.lines, titles.index(False))
+
+
+def _under_headings(upper: Line, lower: Line, below: Line) -> list[str] | None:
+    """Return the names of a header of two rows, as merged cells leave it when saved as text."""
+    rows = zip_longest(upper.cells, lower.cells, below.cells, fillvalue="")
+    headings, names, cells = ([cell.strip() for cell in row] for row in zip(*rows, strict=True))
+    filled: list[str] = [*accumulate(headings, lambda last, heading: heading or last)]
+    is_spanned = [
+        bool(x and not own and name) for x, own, name in zip(filled, headings, names, strict=True)
+    ]
+    has_numbers = any(map(NUMBER.fullmatch, compress(cells, is_spanned)))
+    if not has_numbers or any(map(NUMBER.fullmatch, names)) or len(packed(headings)) < 2:
+        return None
+    return merged_names(filled, names)
+
+
+def with_two_rows_joined(
+    sample: FirstRows, place: int, wanted: Collection[str]
+) -> tuple[FirstRows, int]:
+    """Join the header at that place with the row below or above it, if they are one header."""
+    lines, found = (
+        sample.lines,
+        len({*wanted} & {cell.strip() for cell in sample.lines[place].cells}),
+    )
+    for first, needed in ((place, found), (place - 1, found + 1)):
+        names = _under_headings(*lines[first : first + 3]) if 0 <= first < len(lines) - 2 else None
+        if names and len({*wanted} & {*names}) >= needed:
+            joined = Line(lines[first + 1].number, names, max(lines[first].fields, len(names)))
+            note = f"Read rows {lines[first].number} and {joined.number} as one header."
+            records = replace(sample.records, notes=(*sample.records.notes, note))
+            return FirstRows(records, [*lines[:first], joined, *lines[first + 2 :]]), first
+    return sample, place
 
 
 # R's write.table gives the row names no header, so its header is one field short.

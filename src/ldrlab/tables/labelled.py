@@ -227,7 +227,9 @@ def open_labelled(
     return raw
 
 
-def _labels(cells: "pd.Series[str]", column: Column, codes: Collection[str]) -> "pd.Series[str]":
+def _labels(
+    cells: "pd.Series[str]", column: Column, codes: Collection[str], classes: Collection[str]
+) -> "pd.Series[str]":
     """Return the labels of the rows that have one."""
     labels = pd.Series(column.without_missing_codes(cells.tolist(), codes), cells.index, object)
     labels = labels.str.strip().str.normalize("NFC")  # é is é, however it was typed
@@ -235,7 +237,8 @@ def _labels(cells: "pd.Series[str]", column: Column, codes: Collection[str]) -> 
     for row, label in zip(firsts.index, firsts, strict=True):
         if error := spreadsheet_error(label, row):
             raise RowError(f"column {cells.name!r} {error}")
-    return labels[labels != ""]
+    gaps = [label for label, code in column.codes.items() if not code and label not in classes]
+    return labels[(labels != "") & ~labels.isin(gaps)]
 
 
 def read_table(
@@ -263,7 +266,7 @@ def read_table(
     for chunk in raw.chunks():
         for name, wanted in where.items():
             chunk = chunk[chunk[name].str.strip() == wanted]
-        labels = _labels(chunk[label], raw.column(label, False), unknown)
+        labels = _labels(chunk[label], raw.column(label, False), unknown, classes or ())
         unlabelled += len(chunk) - len(labels)
         counts.update(labels.tolist())
         if classes is None and len(counts) > limits.CLASSES:

@@ -34,6 +34,27 @@ DRESSED = re.compile(
 )
 UNSAVED_FORMULA = "#FORMULA!"  # what the workbook reader puts for a formula that has no value
 SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|FORMULA!)")
+NINES = [sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)]
+FEWEST_CODES, FEWEST_SINGLE_NINES = 2, 5  # a count can be 9 twice by chance
+
+
+def missing_codes_in(values: Array) -> tuple[float, ...]:
+    """Return the numbers such as −9 and 999 that stand for a missing value in this column.
+
+    Such a code is repeated, and it is the only kind of negative value, or lies further from the
+    other values than they do from one another.
+    """
+    if not (is_nines := np.isin(values, NINES)).any():
+        return ()
+    others = values[np.isfinite(values) & ~is_nines]
+    if not len(others) or not (width := np.ptp(others)):
+        return ()
+    codes, times = np.unique(values[is_nines], return_counts=True)
+    is_far = np.maximum(others.min() - codes, codes - others.max()) >= width
+    is_far |= (codes < 0) & (others.min() >= 0)
+    return tuple(
+        codes[is_far & (times >= np.where(codes == 9, FEWEST_SINGLE_NINES, FEWEST_CODES))].tolist()
+    )
 
 
 class Written(NamedTuple):
@@ -128,9 +149,10 @@ def check_marks(columns: Mapping[str, Marks], delimiter: str, decimal: str | Non
         for mark, example in marks.examples.items()
     }
     if len(seen) == 2:
+        otherwise = ", or if the other parts thousands, name the first with --decimal"
         raise InputError(
             f"numbers have both points ({seen['.']}) and commas ({seen[',']}); save them with "
-            "one decimal mark, or if the other parts thousands, name the first with --decimal"
+            f"one decimal mark{'' if decimal else otherwise}"
         )
     for mark, example in seen.items():
         if decimal not in (None, mark):

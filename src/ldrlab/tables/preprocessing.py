@@ -1,4 +1,4 @@
-"""Fill in censored and missing values, and normalise rows. No step looks at a label."""
+"""Fill in censored and missing values, and normalise rows. No value is filled from a label."""
 
 import math
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 from ldrlab.core.columns import medians, quantiles
 from ldrlab.core.disclosure import has_few_subjects, one_digit_down
 from ldrlab.core.linalg import Array, eigen_descending, pieces
+from ldrlab.core.rows import class_means
 
 # Values below a detection limit that the table does not give, such as `< LOD`.
 
@@ -44,9 +45,9 @@ def with_medians(values: Array) -> Array:
 
 # Impute missing values so that a classifier cannot tell which they were.
 #
-# Medians would put them all at one point, which a flexible model finds. So the features are taken
-# to be a Gaussian copula: their normal scores are jointly normal. A training row's missing scores
-# are drawn given its other scores, and a new row's get their conditional mean.
+# The features are taken to be a Gaussian copula: their normal scores are jointly normal. A missing
+# score gets its conditional mean, given the row's other scores. A flexible model can find such
+# values, so in training those by which one class exceeds the others are drawn at random instead.
 
 # The levels of the quantiles that stand for a column, so that a saved imputer holds no rows.
 LEVELS = np.array([0, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 1])
@@ -161,7 +162,7 @@ class Imputer(NamedTuple):
         return completed
 
     def with_draws(self, values: Array) -> Array:
-        """Impute the training rows. Each draw is one of its column's observed values."""
+        """Impute at random. Each draw is one of its column's observed values."""
         if not len(rows := np.flatnonzero(np.isnan(values).any(axis=1))):
             return values
         rng, (p, k) = np.random.default_rng(SEED), self.loadings.shape
@@ -173,6 +174,23 @@ class Imputer(NamedTuple):
         places = np.minimum((levels * counts).astype(int), np.maximum(counts - 1, 0))
         observed = np.take_along_axis(np.sort(values, axis=0), places, axis=0)
         return self._completed(values, rows, np.nan_to_num(observed), levels)
+
+    def for_training(self, values: Array, labels: Array) -> Array:
+        """Give conditional means to the same share of every class, and draws to its other gaps.
+
+        Draws alone would dilute every effect, and means alone would show who was not measured.
+        """
+        if not (is_gap := np.isnan(values)).any():
+            return values
+        least_shares = class_means(is_gap, labels).min(axis=0)
+        # A category's indicators have the same gaps, and so get the same order.
+        order = np.random.default_rng(SEED).permutation(len(values))
+        gets_mean = np.zeros_like(is_gap)
+        for members in (order[labels[order] == i] for i in np.unique(labels)):
+            gets_mean[members] = is_gap[members].cumsum(axis=0) <= np.round(
+                least_shares * len(members)
+            )
+        return np.where(gets_mean, self.with_means(values), self.with_draws(values))
 
     def with_means(self, values: Array) -> Array:
         """Impute new rows, whose predictions must be repeatable."""

@@ -67,6 +67,8 @@ class RawTable:
             names = self._typed_names()
         else:
             sample, place = find_header(ways, () if reading.no_header else wanted)
+            if not reading.no_header:
+                sample, place = header.with_two_rows_joined(sample, place, wanted)
             names = self._sampled_names(sample, place, wanted)
         # The exact number of rows is known only once they are read.
         most.check(self._records.count - SAMPLE_ROWS, len(names), self._records.count - 1)

@@ -139,9 +139,7 @@ def may_identify(name: str) -> bool:
 
 
 def holds_personal_details(column: Column) -> bool:
-    """Say whether it is called a surname, a date of birth or the like, and has values enough for
-    it.
-    """
+    """Say whether it is called a surname or the like, and has values enough for it."""
     is_text = bool(column.stray) and len(set(column.names)) >= FEWEST_SUBJECTS
     return is_text and names_personal_details(column.name)
 
@@ -266,6 +264,7 @@ def _feature(
         raise InputError(f"{error}. {advice}") from None
     if isinstance(verdict, Feature) and not is_asked_for:
         missing = verdict.levels_in(column).count(None) if verdict.levels else column.missing_rows
+        missing += int(np.isin(column.values, verdict.missing_codes).sum())
         if missing > MOST_MISSING * column.rows:
             return MOSTLY_MISSING
     return verdict

@@ -43,6 +43,7 @@ CHECKS = (  # the gravest first
     "batches",
     "gaps",
     "dilution",
+    "zeros",
     "mostly_missing",
     "similar_labels",
     "unknown_labels",

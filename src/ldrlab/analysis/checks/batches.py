@@ -28,6 +28,8 @@ LOOKS_FOR = (
 ORDER_WORDS = {"order", "injection", "acquisition", "timestamp"}
 BIRTH_WORDS = {"birth", "dob", "born", "birthdate"}
 LARGE_GROUP = 10  # rows
+LEAST_SHIFT = 0.1  # the share of a measurement's variance that a batch explains
+MANY_SHIFTED = (3, 5)  # half of the measurements must be shifted, within these bounds
 PERIODS = 6  # into which dates or a run order are cut
 
 
@@ -103,6 +105,20 @@ def _is_a_grade(grouping: Grouping, context: Context) -> bool:
     return bool(2 * statistic[0] > _pearson(grouping, cohort))
 
 
+def _shifts_many(grouping: Grouping, cohort: Cohort) -> bool:
+    """Say whether it shifts many measurements within the classes.
+
+    An ordinary category goes with one or two, as marriage does with age.
+    """
+    values = cohort.values[:, cohort.columns_of(cohort.measurements - {grouping.column})]
+    if not values.size:
+        return False
+    rows = np.arange(len(values))
+    statistics, freedom = rank_tests(values, grouping.numbers, rows, cohort.labels)
+    shifted = np.sum(statistics - freedom >= LEAST_SHIFT * len(rows))
+    return bool(shifted >= np.clip(values.shape[1] / 2, *MANY_SHIFTED))
+
+
 def _suspicion(grouping: Grouping, is_named: bool, cohort: Cohort) -> Suspicion:
     name, counts = grouping.column, _class_counts(grouping.numbers, cohort)
     shares = counts / counts.sum(axis=1, keepdims=True)
@@ -131,8 +147,8 @@ def _suspicion(grouping: Grouping, is_named: bool, cohort: Cohort) -> Suspicion:
             )
         else:
             sentences.append(
-                f"With whole batches held out, the error is {by_batches:.3f}. If new rows will "
-                f"come from new batches, {grouping.advice('site')}."
+                f"With whole batches held out, the error within one is {by_batches:.3f}. If new "
+                f"rows will come from new batches, {grouping.advice('site')}."
             )
         return finding, " ".join(sentences)
 
@@ -169,6 +185,6 @@ def check(context: Context) -> Iterator[Suspicion]:
         is_subjects = are_many_and_small(grouping.numbers) and not subjects
         if is_known or is_subjects or _is_a_grade(grouping, context):
             continue
-        if _shares_differ(grouping, cohort):
+        if _shares_differ(grouping, cohort) and _shifts_many(grouping, cohort):
             yield _suspicion(grouping, False, cohort)
             return

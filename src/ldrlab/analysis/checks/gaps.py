@@ -27,6 +27,8 @@ def _carriers(cohort: Cohort, is_gap: Array) -> list[str]:
     a true marker is none.
     """
     is_usual = cohort.values == medians(cohort.values[is_gap])
+    firsts = np.unique(cohort.owners, return_index=True)[1]
+    is_usual = np.logical_and.reduceat(is_usual, firsts, axis=1)  # in all a category's indicators
     columns = np.flatnonzero(is_usual[is_gap].mean(axis=0) >= CARRIED_SHARE)
     if not len(columns) or is_gap.all():
         return []
@@ -37,7 +39,7 @@ def _carriers(cohort: Cohort, is_gap: Array) -> list[str]:
     is_clear &= is_usual[~is_gap][:, columns].mean(axis=0) < is_usual[is_gap][:, columns].mean(
         axis=0
     )
-    return [cohort.names[place] for place in cohort.owners[columns[is_clear]]]
+    return [cohort.names[place] for place in columns[is_clear]]
 
 
 def check(context: Context) -> Iterator[Suspicion]:

@@ -9,7 +9,7 @@ from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.metrics.verdicts import FALLS_SHORT, Verdict, judge_fall
 from ldrlab.analysis.models.guards import UNTIL_CONVERTED, Guards
 from ldrlab.analysis.models.overlap import Fingerprints, Overlap
-from ldrlab.analysis.models.saved import Training
+from ldrlab.analysis.models.saved import SavedModel
 from ldrlab.core.intervals import Interval, complement
 from ldrlab.tables.schema import Schema
 from ldrlab.utils.errors import listed
@@ -99,10 +99,10 @@ def unlike_rows(guards: Guards) -> Outcome:
 
 
 def _broken_promises(
-    training: Training, data: Dataset, measures: Mapping[str, Interval]
+    model: SavedModel, data: Dataset, measures: Mapping[str, Interval]
 ) -> Iterator[str]:
-    promised = dict(training.measures)
-    if data.positive != training.positive and "sensitivity" in promised:
+    promised = dict(model.promises)
+    if data.positive != model.call_rule.positive and "sensitivity" in promised:
         promised["sensitivity"], promised["specificity"] = (
             promised["specificity"],
             promised["sensitivity"],
@@ -117,7 +117,7 @@ def _broken_promises(
 
 
 def shortfall(
-    training: Training,
+    model: SavedModel,
     data: Dataset,
     measures: Mapping[str, Interval],
     verdicts: Mapping[str, Verdict],
@@ -128,7 +128,7 @@ def shortfall(
         return Outcome(
             "shortfall", looks_for, "the cohort lacks a class, so its measures are others"
         )
-    if broken := list(_broken_promises(training, data, measures)):
+    if broken := list(_broken_promises(model, data, measures)):
         sentences.append(f"The model falls short of what was promised: {'; '.join(broken)}.")
         if suspects is not None:
             columns = tuple(suspects)[:MOST_SUSPECTS]

@@ -9,6 +9,7 @@ import numpy as np
 from ldrlab.analysis.options import EQUAL, SHARES, Options
 from ldrlab.core.columns import distinct_counts
 from ldrlab.core.disclosure import FEWEST_COLUMNS, FEWEST_SUBJECTS, is_describable, is_rare
+from ldrlab.core.intervals import Units
 from ldrlab.core.linalg import Array
 from ldrlab.core.parameters import by_class, checked_priors, group_numbers, too_faint
 from ldrlab.core.rows import (
@@ -21,7 +22,14 @@ from ldrlab.core.rows import (
 )
 from ldrlab.tables.column_names import ROW_NAME_HEADERS
 from ldrlab.tables.columns import censored_notes, check_numbers
-from ldrlab.tables.features import Feature, levels_of, may_be_named, owners, pooled_category
+from ldrlab.tables.features import (
+    Feature,
+    code_notes,
+    levels_of,
+    may_be_named,
+    owners,
+    pooled_category,
+)
 from ldrlab.tables.labelled import Table
 from ldrlab.tables.preprocessing import SNV
 from ldrlab.tables.schema import COVARIATE, Schema, SubjectRule
@@ -57,6 +65,16 @@ class Cohort:
     @property
     def counts(self) -> Array:
         return np.bincount(self.labels, minlength=len(self.classes))
+
+    @property
+    def units(self) -> Units:
+        sites = None if self.sites is None else by_first_row(self.sites)
+        return Units(self.labels, self.groups, sites=sites)
+
+    @property
+    def strata(self) -> Array | None:
+        """Return the sites, if rows can be compared within them."""
+        return None if self.units.are_sites_confounded else self.sites
 
     @property
     def subject_counts(self) -> Array:
@@ -237,6 +255,7 @@ def make_cohort(table: Table, schema: Schema, options: Options) -> Cohort:
 def coding_notes(table: Table, cohort: Cohort) -> list[str]:
     """Say what is done to the features that are used."""
     notes = censored_notes(table.columns[f.name] for f in cohort.features if not f.levels)
+    notes += code_notes(cohort.features)
     if cohort.copy_count:
         notes.append(
             f"Kept {counted(cohort.copy_count, 'exact duplicate')} in the original's fold."
@@ -256,10 +275,16 @@ def coding_notes(table: Table, cohort: Cohort) -> list[str]:
         )
     if with_units := [feature.name for feature in cohort.features if feature.unit]:
         notes.append(f"Read the numbers of {listed(with_units)} without their units.")
+    for name in (name for name in with_units if table.columns[name].bare_rows):
+        column = table.columns[name]
+        notes.append(
+            f"Column {name!r} has {counted(column.bare_rows, 'number')} with no unit, taken to be "
+            f"in {column.units[0]} too."
+        )
     if (gaps := cohort.is_missing.sum(axis=0)).any():
         names = [name for name, count in zip(cohort.names, gaps, strict=True) if count]
         notes.append(
             f"Imputed {counted(gaps.sum(), 'missing value')}, in {listed(names)}, "
-            "from each fold's training rows and without the labels."
+            "from each fold's training rows."
         )
     return notes

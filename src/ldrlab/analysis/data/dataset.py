@@ -94,23 +94,27 @@ def _meaning(name: str, other: str) -> int:
     return NEGATIVE if is_negated else min(meanings, default=NEUTRAL)
 
 
-def likely_event(classes: list[str], codes: Mapping[str, str]) -> int:
-    """Go by the file's own 0 and 1, or else by the names, or else take the second class."""
+def likely_event(classes: list[str], codes: Mapping[str, str], counts: Array) -> int:
+    """Go by the file's own 0 and 1, or else by the names, or else take the rarer class."""
     numbers = [plain_number(codes.get(name, name)) for name in classes]
     if sorted(numbers) == [0, 1]:
         return numbers.index(1)
     first, second = classes
-    return int(_meaning(second, first) >= _meaning(first, second))
+    return int((_meaning(second, first), -counts[1]) >= (_meaning(first, second), -counts[0]))
 
 
 def positive_class(
-    classes: list[str], given: str | None, codes: Mapping[str, str], default: int | None = None
+    classes: list[str],
+    given: str | None,
+    codes: Mapping[str, str],
+    counts: Array,
+    default: int | None = None,
 ) -> int | None:
     """Return the place of the class that the user named, or of the likely event; None of many."""
     if given is None:
         if len(classes) > 2:
             return None
-        return likely_event(classes, codes) if default is None else default
+        return likely_event(classes, codes, counts) if default is None else default
     if len(classes) > 2:
         raise InputError(
             f"--positive needs two classes, and there are {len(classes)}; --classes picks two"
@@ -294,7 +298,7 @@ def read_dataset(source: Source, options: Options) -> tuple[Dataset, dict[str, C
         check_not_long(table, schema)
     cohort = make_cohort(table, schema, options)
     _check_options(options, cohort)
-    positive = positive_class(cohort.classes, options.positive, table.class_codes)
+    positive = positive_class(cohort.classes, options.positive, table.class_codes, cohort.counts)
     notes = [*table.notes, *schema.notes(), *coding_notes(table, cohort)]
     are_shares = isinstance(options.priors, str) and options.priors == SHARES
     return Dataset(

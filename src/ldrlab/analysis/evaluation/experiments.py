@@ -17,7 +17,7 @@ from ldrlab.analysis.models.calls import SENSITIVITY
 from ldrlab.analysis.models.contenders import Contender
 from ldrlab.analysis.models.procedure import FoldResult, Procedure, threshold_splits
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import balanced_weights
+from ldrlab.core.rows import by_first_row, joined
 from ldrlab.utils.errors import InputError
 from ldrlab.utils.progress import Progress
 
@@ -161,8 +161,11 @@ def shuffled(
 
 def _shuffled_experiment(experiment: Experiment, rng: np.random.Generator) -> Experiment:
     cohort = experiment.cohort
+    groups, sites = cohort.groups, cohort.strata
+    if cohort.sites is not None and sites is None:  # no site has every class, so whole sites swap
+        groups = joined(by_first_row(cohort.sites), groups)
     for _ in range(TRIES):
-        labels, folds = shuffled(cohort.labels, cohort.groups, rng, cohort.sites), experiment.folds
+        labels, folds = shuffled(cohort.labels, groups, rng, sites), experiment.folds
         if can_be_split(labels, cohort.groups):
             if cohort.sites is None:
                 folds = repeated_folds(labels, cohort.groups, cohort.classes, repeats=1)
@@ -176,8 +179,8 @@ def shuffled_experiments(experiment: Experiment, count: int) -> list[Experiment]
     return [_shuffled_experiment(experiment, rng) for _ in range(count)]
 
 
-def first_round_error(predicted: Array, labels: Array) -> float:
-    return round(float(balanced_weights(labels) @ (predicted[0] != labels)), 12)
+def first_round_error(held_out: Predictions) -> float:
+    return round(float(held_out.units.balanced_weights @ held_out.wrong[0]), 12)
 
 
 def p_value(observed: float, shuffled_errors: Sequence[float]) -> float:

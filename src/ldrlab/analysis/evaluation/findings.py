@@ -1,14 +1,13 @@
 """Summarise the experiments into findings. Every file, page and line is a function of these."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from ldrlab.analysis.checks import Caution, Outcome
+from ldrlab.analysis.checks import Caution, Outcome, of_results
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.evaluation import experiments, reductions
@@ -18,30 +17,33 @@ from ldrlab.analysis.evaluation.update import Update
 from ldrlab.analysis.metrics.calibration import Risks, headline_measures, risks_by_class
 from ldrlab.analysis.metrics.differences import AddedValue, Standing, markers_p_value, standings
 from ldrlab.analysis.metrics.markers import importance_table, marker_table
-from ldrlab.analysis.metrics.more_rows import Forecast, Size, forecasts, needed_sizes
+from ldrlab.analysis.metrics.more_rows import Size, needed_sizes
 from ldrlab.analysis.metrics.predictions import Predictions
 from ldrlab.analysis.metrics.strata import (
-    Pooled,
     Site,
+    SiteSpread,
     Subgroup,
     measures_by_site,
-    pooled_measures,
+    site_spreads,
     subgroups,
 )
-from ldrlab.analysis.metrics.verdicts import Verdict
+from ldrlab.analysis.metrics.verdicts import Verdict, discrimination_verdict, risks_verdict
 from ldrlab.analysis.models.calls import BALANCED, plausible_cutoffs
 from ldrlab.analysis.models.classifier import kept_summary
 from ldrlab.analysis.models.contenders import Contender
 from ldrlab.analysis.models.equation import LEVEL, LOG, VALUE, Term, equation
 from ldrlab.analysis.models.guards import Ranges
 from ldrlab.analysis.models.procedure import FinalFit
+from ldrlab.analysis.models.reduction import PLANE, ReducedRule
 from ldrlab.analysis.models.saved import Recalibration, SavedModel, Training
 from ldrlab.analysis.models.training_set import prepare
 from ldrlab.analysis.options import Options
 from ldrlab.core.disclosure import FEWEST_SUBJECTS, is_describable, is_rare, subject_count
 from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array
+from ldrlab.core.moments import row_moments
 from ldrlab.core.rows import class_means
+from ldrlab.core.rule import fit_rule, scores
 from ldrlab.estimators.formula import FormulaRule
 from ldrlab.reduction.components import WIDE, Components
 from ldrlab.tables.features import owners
@@ -58,6 +60,9 @@ class Findings:
     held_out: Predictions
     measures: dict[str, Interval]
     outcomes: list[Outcome]  # of the checks
+    verdicts: dict[
+        str, Verdict
+    ]  # on "discrimination" and "risks", for a cohort or site that is new
 
     @property
     def cohort(self) -> Cohort:
@@ -100,13 +105,28 @@ class Findings:
         return measures_by_site(self.held_out, self.data.positive, self.data.population)
 
     @cached_property
-    def pooled(self) -> dict[str, Pooled]:
-        return pooled_measures(self.sites)
+    def site_spreads(self) -> dict[str, SiteSpread]:
+        risks = None if self.data.positive is None else next(iter(self.risks.values()))
+        return site_spreads(self.held_out, risks)
+
+    @property
+    def headlines(self) -> dict[str, Interval]:
+        return {"balanced_error": self.held_out.error, **self.measures}
 
     @property
     def cuts(self) -> Array:
         """Return the cuts by which each row was called, as (repeats, N, m)."""
         return np.broadcast_to(self.model.call_rule.cuts, self.held_out.scores.shape)
+
+    @property
+    def fold_thresholds(self) -> tuple[float, float] | None:
+        """Return the range of those that rows were called by, unless all had the model's own."""
+        rule = self.model.call_rule
+        if rule.positive is None or (self.cuts == rule.cuts).all():
+            return None
+        return float(self.cuts[..., rule.positive].min()), float(
+            self.cuts[..., rule.positive].max()
+        )
 
     @property
     def confidences(self) -> Array:
@@ -133,7 +153,6 @@ class ComparisonFindings(Findings):
     final: FinalFit
     fold_cuts: Array  # (repeats, N, m): those of each row's fold
     fold_priors: Array  # the same
-    balanced: Predictions  # with the balanced call, whatever the model's own is
     known_sites: Predictions | None  # for new rows of the sites that were trained on
     standings: list[Standing]
     not_run: dict[Contender, str]  # with the reason
@@ -176,7 +195,11 @@ class ComparisonFindings(Findings):
     @cached_property
     def first_components(self) -> tuple[Array, Array]:
         """Return the rows on the first two standardized components, and their variance shares."""
-        rows = Components.fit(with_medians(self.normalised_values)).axes.scores
+        # The only subject who has some value would stand out from the rest.
+        is_rare_column = is_rare(self.cohort.values, self.cohort.groups)
+        rows = Components.fit(
+            np.where(is_rare_column, 0, with_medians(self.normalised_values))
+        ).axes.scores
         rows = np.column_stack([rows, np.zeros(len(rows))])
         return rows[:, :2], rows[:, :2].var(axis=0) / max(rows.var(axis=0).sum(), 1e-300)
 
@@ -196,9 +219,26 @@ class ComparisonFindings(Findings):
         }
 
     @cached_property
-    def forecast(self) -> list[Forecast]:
-        """Forecast the error of the balanced call, which the public tables had."""
-        return forecasts(self.balanced)
+    def plane_error(self) -> float | None:
+        """Return the balanced error of the picture's own boundaries on its held-out points."""
+        if self.plane is None:
+            return None
+        wrong = self.leads_in_plane(self.plane).argmax(axis=0) != self.cohort.labels
+        return float(self.held_out.units.balanced_weights @ wrong)
+
+    @property
+    def shows_saved_rule(self) -> bool:
+        """Say whether the picture has all the dimensions of the saved model."""
+        return 0 < (self.model.dimensions or 0) <= PLANE
+
+    def leads_in_plane(self, points: Array) -> Array:
+        """Return scores (m, N) for points of the picture. The greatest is the call."""
+        if isinstance(saved := self.model.rule, ReducedRule) and self.shows_saved_rule:
+            cuts = np.maximum(self.model.call_rule.cuts, 1e-300)
+            return -saved.scores_of_points(points) / 2 - np.log(cuts)[:, None]
+        m = len(self.cohort.classes)
+        moments = row_moments(np.asarray(self.final.plane), self.cohort.labels, np.full(m, 1 / m))
+        return -scores(fit_rule(moments), points)[0]
 
     @cached_property
     def needed_sizes(self) -> list[Size]:
@@ -207,7 +247,6 @@ class ComparisonFindings(Findings):
 
 @dataclass(frozen=True)
 class ValidationFindings(Findings):
-    verdicts: dict[str, Verdict]  # on "discrimination" and on "risks"
     shifts: pd.DataFrame | None  # of each feature from the training rows; format 1 has none
     seen_rows: int | None  # that were also in training, if that can be told
     update: Update | None
@@ -276,27 +315,6 @@ FIRST_FEATURE_COLUMNS = [
 ]
 
 
-def _shortcomings(data: Dataset, held_out: Predictions) -> Iterator[Outcome]:
-    """Warn where something that was asked for could not be delivered."""
-    if data.options.panel and not held_out.has_signal:
-        finding = "The panel can't be told from guessing, so its features may be noise."
-        advice = (
-            "Do not report them as markers; try again without --panel to see whether the table has "
-            "any signal."
-        )
-        yield Outcome("other", "a panel of noise", cautions=[Caution("other", (), finding, advice)])
-    if target := data.options.sensitivity:
-        needed = math.ceil(1 / (1 - target) - 1e-9)
-        if (count := data.cohort.subject_counts[data.positive]) < needed:
-            finding = (
-                f"A sensitivity of {target:g} takes about {needed} independent positive rows to "
-                f"set, and there are {count}."
-            )
-            advice = "Expect less on new rows, or give a lower --sensitivity."
-            caution = Caution("other", (), finding, advice)
-            yield Outcome("other", "too few positive rows", cautions=[caution])
-
-
 def _rests_on(plan: Plan, results: PlanResults, held_out: Predictions) -> list[Reliance]:
     """Return the sets of columns up to the last whose loss raises the saved model's error."""
     errors, left = [held_out.error.value], len(plan.data.cohort.features)
@@ -330,10 +348,8 @@ def _permutation_p(plan: Plan, results: PlanResults, balanced: Predictions) -> f
         return None
     shuffles = [results.predictions(shuffle) for shuffle in plan.shuffles]
     # A shuffle that fails counts against the model.
-    errors = [experiments.first_round_error(x.predicted, x.labels) if x else 0 for x in shuffles]
-    return experiments.p_value(
-        experiments.first_round_error(balanced.predicted, balanced.labels), errors
-    )
+    errors = [experiments.first_round_error(x) if x else 0 for x in shuffles]
+    return experiments.p_value(experiments.first_round_error(balanced), errors)
 
 
 def _panel_errors(plan: Plan, results: PlanResults, balanced: Predictions) -> dict[int, Interval]:
@@ -351,7 +367,7 @@ def _added_value(plan: Plan, results: PlanResults, held_out: Predictions) -> Add
     prepared = prepare(cohort, np.arange(len(cohort.labels)), recipe)
     is_covariate = np.isin(prepared.preparation.sources, cohort.columns_of(cohort.covariates))
     covariates, markers = prepared.values[:, is_covariate], prepared.values[:, ~is_covariate]
-    p_value = markers_p_value(covariates, markers, cohort.labels, cohort.groups, cohort.sites)
+    p_value = markers_p_value(covariates, markers, cohort.labels, cohort.groups, cohort.strata)
     return AddedValue.of(held_out, alone, p_value)
 
 
@@ -370,7 +386,17 @@ def summarise(plan: Plan, results: PlanResults) -> ComparisonFindings:
         inspection.outcome(held_out.error.value, lambda x: results.error(plan.variants[x]))
         for inspection in plan.inspections
     ]
-    outcomes += _shortcomings(data, held_out)
+    known_sites, verdicts = results.predictions(plan.known_sites), {}
+    risks = risks_by_class(held_out, data.cohort.classes, data.positive, data.population)
+    if known_sites:
+        known_sites = replace(known_sites, sites=held_out.sites)
+        promised, source = {"auc": known_sites.auc}, "new rows of the known sites"
+        verdicts = {
+            "discrimination": discrimination_verdict(promised, held_out, None, source),
+            "risks": risks_verdict(risks, held_out, None),
+        }
+    outcomes += of_results.confounded_sites(held_out, data.options)
+    outcomes += of_results.shortcomings(data, held_out, risks)
     named = [name for reliance in rests_on for name in reliance.columns.used]
     model = assemble(data, results.final, held_out, measures, named, outcomes)
     dimensions = reductions.usual_dimensions(folds)
@@ -384,8 +410,8 @@ def summarise(plan: Plan, results: PlanResults) -> ComparisonFindings:
         final=results.final,
         fold_cuts=cuts,
         fold_priors=priors,
-        balanced=balanced,
-        known_sites=results.predictions(plan.known_sites),
+        verdicts=verdicts,
+        known_sites=known_sites,
         standings=standings(
             {model: x for model, x in results.of_models.items() if isinstance(x, Predictions)}
         ),

@@ -104,16 +104,23 @@ def _training_sizes(experiment: Experiment) -> tuple[list[Array], int]:
 
 
 def _with_components_if_needed(experiment: Experiment) -> Experiment:
-    """Give a saved reduction principal components, if any fit has too few rows for its columns.
+    """Give a reduction principal components, if any fit has a class too small for its columns.
 
     All fits then get them, or else the folds would score another model than the one that is saved.
     """
-    (saved,) = experiment.procedure.contenders
-    if not saved.is_reduction:
-        return experiment
-    method, (every, p) = load_method(saved.entry), _training_sizes(experiment)
-    saved = replace(saved, needs_components=not all(method.can_run(x, p) for x in every))
-    return replace(experiment, procedure=replace(experiment.procedure, contenders=(saved,)))
+    every, p = _training_sizes(experiment)
+
+    def as_needed(model: Contender) -> Contender:
+        if not model.is_reduction:
+            return model
+        method = load_method(model.entry)
+        is_singular = np.min(every) <= p and not method.accepts_singular
+        return replace(
+            model, needs_components=is_singular or not all(method.can_run(x, p) for x in every)
+        )
+
+    models = tuple(map(as_needed, experiment.procedure.contenders))
+    return replace(experiment, procedure=replace(experiment.procedure, contenders=models))
 
 
 def _experiment(procedure: Procedure, cohort: Cohort, data: Dataset) -> Experiment:
@@ -205,7 +212,10 @@ def make_plan(as_read: Dataset, columns: Mapping[str, Column], contenders: list[
         hints = [" ".join(y.text(math.nan) or ()) for x in slips for y in x.suspicions]
         raise InputError(". ".join([str(error), *hints])) from None
     _check_reduction(saved_alone)
-    contenders = [*saved_alone.procedure.contenders, *contenders[1:]]
+    of_all = replace(saved_alone.procedure, contenders=tuple(contenders))
+    contenders = [
+        *_with_components_if_needed(replace(saved_alone, procedure=of_all)).procedure.contenders
+    ]
     built_in = tuple(contender for contender in contenders if not contender.is_users)
     of_all = replace(saved_alone.procedure, contenders=built_in, describes_fits=True)
     balanced = replace(saved_alone, procedure=replace(saved_alone.procedure, call=BALANCED))

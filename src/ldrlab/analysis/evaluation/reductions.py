@@ -9,7 +9,6 @@ from ldrlab.analysis.evaluation.experiments import CrossValidation
 from ldrlab.analysis.models.contenders import Contender
 from ldrlab.core.linalg import Array, spreads
 from ldrlab.core.moments import row_moments, within
-from ldrlab.core.rows import balanced_weights
 from ldrlab.core.separability import scatter_criteria
 from ldrlab.reduction.components import Components
 
@@ -42,7 +41,7 @@ def errors_by_dimension(folds: CrossValidation) -> dict[str, Array]:
     """Return each reduction's balanced errors at r = 1, 2, …, and the one without a reduction."""
     experiment, errors = folds.experiment, dict[str, Array]()
     labels, tests = experiment.cohort.labels, [test for _, _, test in experiment.splits()]
-    weights = balanced_weights(labels) / len(experiment.folds)
+    weights = experiment.cohort.units.balanced_weights / len(experiment.folds)
     for name in folds.results[0].calls_by_dimension:
         each = [result.calls_by_dimension.get(name, np.empty((0, 0))) for result in folds.results]
         if largest := min(map(len, each)):

@@ -121,7 +121,7 @@ def quick_errors(
             if (is_kept := ~np.isin(training.preparation.sources, columns)).any():
                 best = np.flatnonzero(is_kept)[np.argsort(-f[is_kept])[:QUICK_FEATURES]]
                 of_rows[test] = _quick_classes(values[:, best], labels, new[:, best], f[best])
-    return (predicted != cohort.labels) @ balanced_weights(cohort.labels)
+    return (predicted != cohort.labels) @ cohort.units.balanced_weights
 
 
 def count_that_matter(errors: list[float], chance: float) -> int:

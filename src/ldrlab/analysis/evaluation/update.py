@@ -1,7 +1,6 @@
 """Recalibrate a model to a second cohort, and cross-validate that within the cohort.
 
-The intercept is always refitted, and the slope only where the rows show that it is not 1. That is
-the first two steps of the closed test of Vergouwe and others (2017).
+The intercept is always refitted, and the slope only where the rows show that it is not 1.
 """
 
 from collections.abc import Sequence

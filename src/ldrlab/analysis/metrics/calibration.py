@@ -33,9 +33,12 @@ def calibration_curve(
 ) -> CalibrationCurve:
     """Set the risks against the outcomes, in bins of equal size.
 
-    `stated` is each row's probability.
+    `stated` is each row's probability. With sites, a bin has the same share of each site's rows.
     """
-    order = np.argsort(stated, kind="stable")
+    by_site = np.lexsort((stated, units.strata))
+    sizes, strata = np.bincount(units.strata), units.strata[by_site]
+    places = (np.arange(len(stated)) - (sizes.cumsum() - sizes)[strata] + 0.5) / sizes[strata]
+    order = by_site[np.argsort(places, kind="stable")]
     for count in range(int(np.clip(len(stated) // FEWEST_IN_A_BIN, 2, BINS)), 0, -1):
         bins = np.array_split(order, count)
         if all(subject_count(units.groups[rows]) >= FEWEST_SUBJECTS for rows in bins):
@@ -101,64 +104,100 @@ class Risks:
         observed, expected = self.observed, self.expected
         if not observed:
             return Interval(0, 0, self.MOST_CASES_IF_NONE / expected)
-        influences = self.weights * (self.is_positive / observed - self.probabilities / expected)
         # With few errors the rows show too little variance, so one case more or less is imagined.
         imagined = IMAGINED_ERRORS * (self.weights[self.is_positive].mean() / observed) ** 2
-        factor = math.exp(self.units.margin(self.units.variance(influences) + imagined))
+        factor = math.exp(self.units.margin(self.units.variance(self.ratio_influences) + imagined))
         ratio = observed / expected
         return Interval(ratio, ratio / factor, ratio * factor)
+
+    @property
+    def ratio_influences(self) -> Array:
+        """Return each row's influence on the logarithm of that ratio."""
+        return self.weights * (
+            self.is_positive / self.observed - self.probabilities / self.expected
+        )
 
     @property
     def probabilities(self) -> Array:
         """Return each row's mean probability over the repeats."""
         return expit(self.log_odds).mean(axis=0)
 
-    def _last_coefficient(self, design: Array) -> Interval:
-        """Return the last coefficient of a logistic regression on `design` (repeats, N, k), with
-        the log odds as an offset.
+    def _coefficient(self, term: Array, strata: Array | None) -> Interval:
+        """Return that of `term` (repeats, N) in a logistic regression offset by the log odds.
+
+        Each of any `strata` has an intercept of its own. One with a single outcome says nothing.
         """
-        weights, k = self.weights / len(design), design.shape[-1]
-        coefficients = np.zeros(k)
+        numbers = np.zeros(len(self.weights), dtype=int) if strata is None else strata
+        shares = np.bincount(numbers, self.is_positive) / np.bincount(numbers)
+        is_mixed = (shares > 0) & (shares < 1)
+        is_used = is_mixed[numbers] | (not is_mixed.any())
+        weights = self.weights * is_used / len(term)
+
+        def by_stratum(each: Array) -> Array:
+            return np.bincount(numbers, each.sum(axis=0)) * (strata is not None)
+
+        coefficient, intercepts = 0.0, np.zeros(len(shares))
         for _ in range(MOST_STEPS):
-            risks = expit(self.log_odds + design @ coefficients)
-            gradients = np.einsum("rn,rnk->nk", weights * (self.is_positive - risks), design)
-            curvature = np.einsum("rn,rnj,rnk->jk", weights * risks * (1 - risks), design, design)
-            inverse = np.linalg.inv(curvature + RIDGE * np.eye(k))
-            step = inverse @ (gradients.sum(axis=0) - RIDGE * coefficients)
+            risks = expit(self.log_odds + coefficient * term + intercepts[numbers])
+            residuals, curvatures = (
+                weights * (self.is_positive - risks),
+                weights * risks * (1 - risks),
+            )
+            totals = by_stratum(curvatures) + RIDGE
+            centres = by_stratum(curvatures * term) / totals
+            centred = term - centres[numbers]  # which parts Newton's step from the intercepts'
+            information = np.vdot(curvatures, centred**2) + RIDGE
+            step = (np.vdot(residuals, centred) - RIDGE * coefficient) / information
+            moves = by_stratum(residuals) / totals - centres * step
             # A step may move the log odds only so far, or a poor start would send it astray.
-            coefficients += step / max(1, np.abs(design @ step).mean() / LONGEST_STEP)
-            if np.abs(step).max() < 1e-9:
+            longest = (
+                np.bincount(numbers, np.abs(step * term + moves[numbers]).mean(axis=0))
+                / np.bincount(numbers)
+            ).max()
+            damping = LONGEST_STEP / max(longest, LONGEST_STEP)
+            coefficient, intercepts = coefficient + damping * step, intercepts + damping * moves
+            if longest < 1e-9:
                 break
         # The sandwich allows for groups and weights. With few errors it is too small, and the
         # model's own variance stands in.
-        spread = np.einsum("rn,rnj,rnk->jk", self._score_variances(risks), design, design) / len(
-            design
-        )
-        by_the_model = inverse[-1] @ (spread + RIDGE * np.eye(k)) @ inverse[-1]
-        variance = max(self.units.variance(gradients @ inverse[-1]), by_the_model)
-        value, margin = float(coefficients[-1]), self.units.margin(variance)
-        return Interval(value, value - margin, value + margin)
+        spread = np.vdot(is_used * self._score_variances(risks), centred**2) / len(term)
+        sandwich = self.units.variance((residuals * centred).sum(axis=0) / information)
+        margin = self.units.margin(max(sandwich, (spread + RIDGE) / information**2))
+        return Interval(float(coefficient), coefficient - margin, coefficient + margin)
 
     @cached_property
     def slope(self) -> Interval:
-        """Return the calibration slope. Below 1, the risks are too extreme."""
-        design = np.stack([np.ones_like(self.log_odds), self.log_odds], axis=-1)
-        return Interval(*(1 + x for x in self._last_coefficient(design)))
+        """Return the calibration slope within the sites. Below 1, the risks are too extreme."""
+        units = self.units
+        # An intercept for each of many small sites inflates a slope, as it would a variance.
+        rows, sites = np.count_nonzero(units.weights), np.count_nonzero(units.stratum_weights)
+        deflation = 1 - (sites - 1) / rows
+        return Interval(
+            *(deflation * (1 + x) for x in self._coefficient(self.log_odds, units.strata))
+        )
 
     @cached_property
     def intercept(self) -> Interval:
         """Return the calibration intercept, at a slope of 1. Below 0, the risks are too high."""
-        return self._last_coefficient(np.ones_like(self.log_odds)[..., None])
+        return self._coefficient(np.ones_like(self.log_odds), None)
 
     def curve(self) -> CalibrationCurve:
         return calibration_curve(self.probabilities, self.is_positive, self.weights, self.units)
+
+    def _gains(self, thresholds: Array) -> Array:
+        gains = np.where(self.is_positive, 1, -(thresholds / (1 - thresholds))[:, None])
+        return gains * self.weights / len(self.weights)
+
+    def net_benefits_of_sites(self, thresholds: Array) -> Array:
+        """Return those of acting on all or none of each site's rows, by its prevalence alone."""
+        by_site = np.array([np.bincount(self.units.strata, x) for x in self._gains(thresholds)])
+        return np.maximum(by_site, 0).sum(axis=1)
 
     def net_benefits(self, thresholds: Array) -> tuple[Array, Array]:
         """Return the net benefits of acting on the rows whose risk reaches each threshold, and of
         acting on all.
         """
-        gains = np.where(self.is_positive, 1, -(thresholds / (1 - thresholds))[:, None])
-        gains = gains * self.weights / len(self.weights)
+        gains = self._gains(thresholds)
         is_called = (self.log_odds >= logit(thresholds)[:, None, None]).mean(axis=1)
         return (gains * is_called).sum(axis=1), gains.sum(axis=1)
 

@@ -36,7 +36,7 @@ def standings(predictions: Mapping[Contender, Predictions]) -> list[Standing]:
     others = []
     for rival, theirs in rivals:
         excess = 1.0 * theirs.wrong - ours.wrong
-        gap = difference(excess, ours.labels, ours.folds, claims=len(rivals))
+        gap = difference(excess, ours.units, ours.folds, claims=len(rivals))
         verdict = BETTER if gap.high < 0 and theirs.has_signal else WORSE if gap.low > 0 else ALIKE
         others.append(Standing(rival, theirs, gap, verdict))
     others.sort(key=lambda standing: round(standing.predictions.error.value, 12))
@@ -96,6 +96,8 @@ LEVEL = 0.05  # the p-value up to which the markers are said to add
 NESTED_WIDENING = 1.5
 DRAWS, DRAWS_OF_MANY_VALUES, MANY_VALUES = 9999, 1999, 100_000  # of classes without the markers
 NUMBERS_AT_A_TIME = 2**22
+ROWS_PER_PRODUCT = 10  # of the smallest class; the usual rule of events per variable
+MOST_PRODUCTS, MOST_MULTIPLIED = 10, 30  # products, and the columns they are made of; for speed
 RIDGE, NEWTON_STEPS = 0.1, 50  # on standardized covariates; it only keeps a perfect fit finite
 
 
@@ -118,20 +120,43 @@ class AddedValue(NamedTuple):
 
     @classmethod
     def of(cls, full: Predictions, alone: Predictions, p_value: float) -> Self:
-        with_markers, without = (x.brier_and_influences(full.priors) for x in (full, alone))
+        with_markers, without = (
+            x.brier_and_influences(full.priors, x.units) for x in (full, alone)
+        )
         auc = _difference(full.auc_and_influences, alone.auc_and_influences, full)
         return cls(alone, auc, _difference(with_markers, without, full, full.brier_range), p_value)
 
 
-def _covariate_design(covariates: Array, sites: Array) -> Array:
-    """Return an orthogonal design with an intercept, the sites, and each covariate's square too.
+def _higher_terms(standard: Array, is_graded: Array) -> Array:
+    """Return the covariates' products in pairs, and each graded one's square times any."""
+    first, second = np.triu_indices(standard.shape[1], 1)
+    cubics = standard[:, is_graded, None] ** 2 * standard[:, None]
+    return np.hstack([standard[:, first] * standard[:, second], cubics.reshape(len(standard), -1)])
 
-    A marker that merely follows a curved effect of a covariate would otherwise seem to add.
+
+def _unexplained(design: Array, columns: Array) -> Array:
+    """Return the columns' residuals by least squares, at a length of 1 unless they are 0."""
+    residuals = columns - design @ np.linalg.lstsq(design, columns)[0]
+    lengths = np.linalg.norm(residuals, axis=0)
+    return residuals / np.where(lengths > 1e-6, lengths, np.inf)
+
+
+def _covariate_design(covariates: Array, markers: Array, units: SubjectMeans) -> Array:
+    """Return an orthogonal design: an intercept, the sites, and the covariates with their squares.
+
+    A marker that merely follows a curved or joint effect of the covariates would seem to add. So
+    the design also has as many products as the rows support, and first those that the markers
+    follow. No label plays a part in that choice.
     """
     terms = Logarithms.fit(covariates).terms(covariates)
-    standard = (terms - terms.mean(axis=0)) / spreads(terms)
-    squares = standard[:, distinct_counts(terms) > 2] ** 2
-    columns = np.column_stack([standard, squares, np.eye(sites.max() + 1)[sites]])
+    standard, is_graded = (terms - terms.mean(axis=0)) / spreads(terms), distinct_counts(terms) > 2
+    sites = np.eye(units.sites.max() + 1)[units.sites]
+    columns = np.column_stack([standard, standard[:, is_graded] ** 2, sites])
+    higher = _higher_terms(standard[:, :MOST_MULTIPLIED], is_graded[:MOST_MULTIPLIED])
+    supported = np.clip(np.bincount(units.labels).min() // ROWS_PER_PRODUCT, 1, MOST_PRODUCTS)
+    for _ in range(min(supported, higher.shape[1])):
+        followed = np.abs(_unexplained(columns, higher).T @ _unexplained(columns, markers))
+        columns = np.column_stack([columns, higher[:, followed.max(axis=1).argmax()]])
     scores = Components.fit(columns).axes.scores
     return np.column_stack([np.ones(len(scores)), scores])
 
@@ -197,7 +222,8 @@ def markers_p_value(
     """
     units = SubjectMeans.of(np.hstack([covariates, markers]), labels, groups, sites)
     covariates, markers = np.split(units.values, [covariates.shape[1]], axis=1)
-    design, markers = _covariate_design(covariates, units.sites), normal_scores(markers)
+    markers = normal_scores(markers)
+    design = _covariate_design(covariates, markers, units)
     draws, p_values = DRAWS if markers.size <= MANY_VALUES else DRAWS_OF_MANY_VALUES, []
     for i in range(labels.max() + 1) if labels.max() > 1 else [1]:
         statistics = _score_statistics(design, markers, units, i, draws).round(12)

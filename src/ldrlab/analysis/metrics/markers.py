@@ -216,9 +216,11 @@ def feature_strengths(cohort: Cohort, values: Array, with_gaps: bool) -> Array:
     One that is no marker has the strength 0.
     """
     rows = np.arange(len(values))
-    statistics, freedom = _by_feature(cohort, values, *rank_tests(values, cohort.labels, rows))
+    statistics, freedom = _by_feature(
+        cohort, values, *rank_tests(values, cohort.labels, rows, cohort.strata)
+    )
     if with_gaps:
-        statistics += rank_tests(1.0 * cohort.is_missing, cohort.labels, rows)[0]
+        statistics += rank_tests(1.0 * cohort.is_missing, cohort.labels, rows, cohort.strata)[0]
     is_marker = false_discovery_control(chdtrc(freedom, statistics)) <= DISCOVERY_RATE
     return np.where(is_marker, statistics - freedom, 0)
 
@@ -227,7 +229,7 @@ def _same_direction(
     cohort: Cohort, values: Array, folds: Array, classes: Array, signs: Array
 ) -> Array:
     """Return the share of training folds in which each column's class lies on that side."""
-    ranks, is_member = _centred_ranks(values, cohort.sites), cohort.labels[:, None] == classes
+    ranks, is_member = _centred_ranks(values, cohort.strata), cohort.labels[:, None] == classes
     signed, agree = signs * ranks, []
     for _, rows, _ in splits(folds, cohort.groups):
         of_class, size = (signed[rows] * is_member[rows]).sum(axis=0), is_member[rows].sum(axis=0)
@@ -243,13 +245,13 @@ def _direction(level: str | None, is_higher: bool, name: str) -> str:
 
 def marker_table(cohort: Cohort, values: Array, folds: Array, positive: int | None) -> pd.DataFrame:
     """Return a row for each feature. `values` are the cohort's, normalised, with NaN for a gap."""
-    tests = rank_tests(values, cohort.labels, cohort.groups, cohort.sites)
+    tests = rank_tests(values, cohort.labels, cohort.groups, cohort.strata)
     # A category is described by the level that tells most.
     order = np.lexsort((-tests[0].round(9), cohort.owners))
     telling = order[np.unique(cohort.owners[order], return_index=True)[1]]
     levels = [level for feature in cohort.features for level in feature.indicated or [None]]
     told, columns = values[:, telling], np.arange(len(telling))
-    aucs = class_aucs(told, cohort.labels, cohort.sites)
+    aucs = class_aucs(told, cohort.labels, cohort.strata)
 
     is_number = np.array([not feature.levels for feature in cohort.features])
     of_classes = [told[cohort.labels == i] for i in range(len(cohort.classes))]

@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, logit, stdtrit
+from scipy.special import chdtrc, expit, logit, ndtr, softmax
 
 from ldrlab.analysis.metrics.calibration import Risks
 from ldrlab.analysis.metrics.predictions import Predictions
 from ldrlab.core.disclosure import FEWEST_SUBJECTS, subject_count
-from ldrlab.core.intervals import Interval, Z, complement
+from ldrlab.core.intervals import FEWEST_SITES, Interval, Units, complement
 from ldrlab.core.linalg import Array
 
-# The sites are pooled by random effects, on the logit scale or the log scale (Snell and others
-# 2018).
-
 AUC, ERROR, RATIO = MEASURES = ("auc", "balanced_error", "observed_to_expected")
-FEWEST_FOR_A_RANGE = 3  # sites; two leave no degree of freedom for it
+SPREADS = np.append(
+    0, np.geomspace(0.01, 1000, 300)
+)  # between sites, in standard errors of the mean
+# A range that reaches further than a factor of 20, in the odds or in the ratio, bounds nothing.
+WIDEST_REACH = 3
 
 
 class Site(NamedTuple):
@@ -29,10 +30,12 @@ class Site(NamedTuple):
     measures: dict[str, Interval]  # only those that its classes allow
 
 
-class Pooled(NamedTuple):
-    mean: Interval
-    at_a_new_site: tuple[float, float] | None  # a 95% prediction interval
-    sites: int
+class SiteSpread(NamedTuple):
+    """How a measure varies from site to site."""
+
+    at_a_new_site: tuple[float, float] | None  # a 95% range, if the sites bound it
+    p_value: float  # of Cochran's test that they differ only by chance
+    standard_deviation: float  # between the sites, on the scale of the logit or the logarithm
 
 
 def measures_by_site(
@@ -56,54 +59,91 @@ def measures_by_site(
     return sites
 
 
-def _on_logit_scale(rate: Interval) -> tuple[float, float]:
-    """Return a rate's logit and its variance, with half a trial added to each side."""
-    end = max(rate.low, rate.high, key=lambda x: abs(x - rate.value))
-    trials = Z**2 * max(end * (1 - end), 1e-3) / (end - rate.value) ** 2  # Wilson's, turned round
-    value = (trials * rate.value + 0.5) / (trials + 1)
-    return logit(value), 1 / ((trials + 1) * value * (1 - value))
+def reach_of_a_new_site(deviations: Array, variances: Array) -> float:
+    """Return how far from 0 the true value of a new site lies, at most, 95 times in 100.
 
-
-def _on_log_scale(ratio: Interval) -> tuple[float, float]:
-    """Return a ratio's logarithm and its variance. A site with no case counts as having half of
-    one.
+    The sites' true values are taken to be normal, with a flat prior on their spread. An estimate of
+    that spread alone is often 0, which gives too narrow a range.
     """
-    if ratio.value == 0:
-        return np.log(ratio.high * 0.5 / Risks.MOST_CASES_IF_NONE), 2
-    return np.log(ratio.value), (np.log(ratio.high / ratio.value) / Z) ** 2
+    spreads = SPREADS[:, None] / np.sqrt((1 / variances).sum())
+    precisions = 1 / (variances + spreads**2)
+    totals = precisions.sum(axis=1)
+    means = precisions @ deviations / totals
+    misfits = (precisions * (deviations - means[:, None]) ** 2 - np.log(precisions)).sum(axis=1)
+    posterior = softmax(np.log(np.gradient(SPREADS)) - (misfits + np.log(totals)) / 2)
+    scales = np.sqrt(spreads[:, 0] ** 2 + 1 / totals)
+
+    def share_within(reach: float) -> float:
+        return float(posterior @ (ndtr((reach - means) / scales) - ndtr((-reach - means) / scales)))
+
+    return float(brentq(lambda x: share_within(x) - 0.95, 0, 10 * (scales + np.abs(means)).max()))
 
 
-def random_effects(estimates: Array, variances: Array, back: Callable[[Array], Array]) -> Pooled:
-    """Pool by Paule and Mandel's variance between sites, with Student's intervals."""
-    count = len(estimates)
+def _site_spread(
+    influences: Array, shares: Array, units: Units, range_at: Callable[[float], Array]
+) -> SiteSpread:
+    """Describe a measure whose rows have these influences, and whose sites these shares.
 
-    def excess_scatter(between: float) -> float:
-        weights = 1 / (variances + between)
-        return float(
-            weights @ (estimates - np.average(estimates, weights=weights)) ** 2 - (count - 1)
-        )
+    A site's variance follows from its share. Its own rows would give a small site with few
+    mistakes almost none, and so too much weight.
+    """
+    assert units.sites is not None
+    counted = shares > 0
+    if (count := counted.sum()) < 2:
+        return SiteSpread(None, 1, 0)
+    deviations = np.bincount(units.sites, influences)[counted] / shares[counted]
+    variance = max(units.variance_within_sites(influences), 1 / len(influences) ** 2)
+    variances, reach = variance / shares[counted], np.inf
+    if count >= FEWEST_SITES:
+        reach = reach_of_a_new_site(deviations, variances)
+    excess = float(deviations**2 @ (1 / variances))
+    between = max(excess - (count - 1), 0) * variance / (1 - shares @ shares)
+    low, high = range_at(min(reach, WIDEST_REACH)).tolist()
+    return SiteSpread(
+        (low, high) if reach <= WIDEST_REACH else None,
+        float(chdtrc(count - 1, excess)),
+        float(np.sqrt(between)),
+    )
 
-    between = brentq(excess_scatter, 0, 2 * estimates.var(ddof=1)) if excess_scatter(0) > 0 else 0
-    weights = 1 / (variances + between)
-    mean, variance = np.average(estimates, weights=weights), 1 / weights.sum()
-    margin = stdtrit(count - 1, 0.975) * np.sqrt(variance)
-    of_mean = Interval(*back(mean + np.array([0, -margin, margin])).tolist())
-    if count < FEWEST_FOR_A_RANGE:
-        return Pooled(of_mean, None, count)
-    reach = stdtrit(count - 2, 0.975) * np.sqrt(between + variance)
-    low, high = back(mean + np.array([-reach, reach])).tolist()
-    return Pooled(of_mean, (low, high), count)
+
+def _spread_of_a_rate(rate: float, influences: Array, units: Units) -> SiteSpread:
+    """Work on the logit scale (Snell and others 2018), with half a row added to each side."""
+    rows = units.effective_groups.sum()
+    centre = (rows * rate + 0.5) / (rows + 1)
+
+    def range_at(reach: float) -> Array:
+        low, high = expit(logit(centre) + np.array([-reach, reach]))
+        return np.array([min(low, rate), max(high, rate)])
+
+    on_logits = influences / (centre * (1 - centre))
+    return _site_spread(on_logits, units.stratum_weights, units, range_at)
 
 
-def pooled_measures(sites: list[Site]) -> dict[str, Pooled]:
-    """Pool each measure that at least two sites have."""
-    pooled = {}
-    for key in MEASURES:
-        to_scale, back = (_on_log_scale, np.exp) if key == RATIO else (_on_logit_scale, expit)
-        if len(scaled := [to_scale(x.measures[key]) for x in sites if key in x.measures]) > 1:
-            estimates, variances = np.transpose(scaled)
-            pooled[key] = random_effects(estimates, variances, back)
-    return pooled
+def spread_of_the_ratio(risks: Risks) -> SiteSpread:
+    """Weight each site by its expected cases. Its observed ones would favour those with many."""
+    if (
+        (sites := risks.units.sites) is None
+        or risks.units.are_sites_confounded
+        or not risks.observed
+    ):
+        return SiteSpread(None, 1, 0)
+    shares = np.bincount(sites, risks.weights * risks.probabilities) / risks.expected
+    ratio = risks.observed_to_expected.value
+    return _site_spread(
+        risks.ratio_influences, shares, risks.units, lambda x: ratio * np.exp([-x, x])
+    )
+
+
+def site_spreads(predictions: Predictions, risks: Risks | None) -> dict[str, SiteSpread]:
+    """Describe each of MEASURES. The ratio is that of the `risks`, if there is a positive class."""
+    if (units := predictions.units).sites is None:
+        return {}
+    spreads = dict.fromkeys((AUC, ERROR), SiteSpread(None, 1, 0))
+    if not units.are_sites_confounded and len(predictions.present) > 1:
+        of_error = units.error_influences(predictions.wrong.mean(axis=0)) / len(predictions.present)
+        spreads[AUC] = _spread_of_a_rate(*predictions.auc_and_influences, units)
+        spreads[ERROR] = _spread_of_a_rate(predictions.error.value, of_error, units)
+    return spreads | ({RATIO: spread_of_the_ratio(risks)} if risks else {})
 
 
 class Subgroup(NamedTuple):

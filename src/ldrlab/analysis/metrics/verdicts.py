@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.new_rows import NewRows
 from ldrlab.analysis.metrics.calibration import Risks
 from ldrlab.analysis.metrics.predictions import Predictions
+from ldrlab.analysis.metrics.strata import spread_of_the_ratio
 from ldrlab.analysis.models.saved import Training
 from ldrlab.core.disclosure import is_describable
-from ldrlab.core.intervals import Interval, complement
+from ldrlab.core.intervals import Interval, Z, complement
 from ldrlab.core.linalg import Array
 from ldrlab.tables.features import Feature
 
@@ -24,7 +26,8 @@ FALLS_SHORT, UNDECIDED, HOLDS = GRAVEST_FIRST = ("falls_short", "undecided", "ho
 # What matters. These margins are conventions of ours, and docs/predict.md states them.
 TOLERATED_FALL = 0.05  # in the AUC, or in any rate
 TOLERATED_RATIOS = (0.8, 1.25)  # of observed to expected cases
-TOLERATED_SLOPES = (0.7, 2)  # risks that are too cautious mislead less than those too extreme
+TOLERATED_SLOPES = (0.7, 1 / 0.7)
+FALSE_VERDICTS = 0.05  # the chance that any of their tests finds right risks to be off
 FEWEST_SUBJECTS_TO_HOLD = 20  # in each class; with fewer, the intervals themselves are in doubt
 
 
@@ -43,26 +46,32 @@ def judge_fall(promised: Interval, observed: Interval) -> str:
     return FALLS_SHORT if fall > TOLERATED_FALL and is_clear else UNDECIDED
 
 
-def _judge_against_one(observed: Interval, tolerated: tuple[float, float]) -> str:
-    least, greatest = tolerated
-    if least <= observed.low and observed.high <= greatest:
+def _judge_against_one(observed: Interval, tolerated: tuple[float, float], level: float) -> str:
+    """Judge a measure that should be 1. It is clearly not, if a test at this level says so."""
+    (value, low, high), (least, greatest) = observed, tolerated
+    if least <= low and high <= greatest:
         return HOLDS
-    is_clear = not observed.low <= 1 <= observed.high
-    return FALLS_SHORT if is_clear and not least <= observed.value <= greatest else UNDECIDED
+    margin = (high - value if value < 1 else value - low) * ndtri(1 - level / 2) / Z
+    return FALLS_SHORT if abs(value - 1) > margin and not least <= value <= greatest else UNDECIDED
 
 
 def _unless_in_doubt(verdict: Verdict, held_out: Predictions, doubt: str | None) -> Verdict:
     if (fewest := round(held_out.units.effective_groups.min())) < FEWEST_SUBJECTS_TO_HOLD:
         doubt = doubt or f"a class of {fewest} subjects is too few to show that it holds"
+    if held_out.sites is not None and not held_out.units.bounds_other_sites:
+        doubt = doubt or "too few sites have every class to show that it holds at another"
     if verdict.state == HOLDS and doubt:
         return Verdict(UNDECIDED, f"{verdict.reason}; but {doubt}")
     return verdict
 
 
 def discrimination_verdict(
-    promised: Mapping[str, Interval], held_out: Predictions, doubt: str | None
+    promised: Mapping[str, Interval],
+    held_out: Predictions,
+    doubt: str | None,
+    source: str = "cross-validation",
 ) -> Verdict:
-    """Set the AUC against that of cross-validation. A model of format 2 knows only its error."""
+    """Set the AUC against that which the source gave. A model of format 2 knows only its error."""
     if len(held_out.present) < len(held_out.priors):
         return Verdict(
             UNDECIDED, "the cohort lacks a class, so its measures are not those promised"
@@ -76,11 +85,11 @@ def discrimination_verdict(
             complement(held_out.error),
         )
     else:
-        return Verdict(UNDECIDED, "a model of format 1 does not record what it promised")
+        return Verdict(UNDECIDED, "the model is of a format that records no promise for such rows")
     fall = before.value - now.low
     possible = f"can't rule out a fall of {fall:.2f}" if fall >= 0.005 else "rule out any fall"
     reason = (
-        f"the {name} is {now.text(2)}, where cross-validation gave {before.value:.2f}, and the "
+        f"the {name} is {now.text(2)}, where {source} gave {before.value:.2f}, and the "
         f"rows {possible}"
     )
     if not held_out.has_signal:
@@ -88,15 +97,20 @@ def discrimination_verdict(
     return _unless_in_doubt(Verdict(judge_fall(before, now), reason), held_out, doubt)
 
 
-def risks_verdict(risks: Mapping[str, Risks], held_out: Predictions, doubt: str | None) -> Verdict:
+def risks_verdict(
+    risks: Mapping[str, Risks],
+    held_out: Predictions,
+    doubt: str | None,
+    level: float = FALSE_VERDICTS,
+) -> Verdict:
     """Judge the risks of the positive class, or of each of many. The worst decides."""
-    verdicts = []
+    verdicts, level = [], level / (len(risks) * (2 if held_out.sites is None else 3))
     for name, of_class in risks.items():
         ratio, slope = of_class.observed_to_expected, of_class.slope
-        states = (
-            _judge_against_one(ratio, TOLERATED_RATIOS),
-            _judge_against_one(slope, TOLERATED_SLOPES),
-        )
+        states = [
+            _judge_against_one(ratio, TOLERATED_RATIOS, level),
+            _judge_against_one(slope, TOLERATED_SLOPES, level),
+        ]
         reason = (
             f"the true risks of {name!r} are {ratio.value:.2f} times those given, and the rows "
             "can't "
@@ -105,6 +119,10 @@ def risks_verdict(risks: Mapping[str, Risks], held_out: Predictions, doubt: str 
         )
         if states[1] == FALLS_SHORT:
             reason += f", so they are too {'extreme' if slope.value < 1 else 'cautious'}"
+        spread = spread_of_the_ratio(of_class)
+        if spread.p_value < level and Z * spread.standard_deviation > math.log(TOLERATED_RATIOS[1]):
+            states.append(FALLS_SHORT)
+            reason += "; and they are too high at some sites, and too low at others"
         verdicts.append(Verdict(min(states, key=GRAVEST_FIRST.index), reason))
     worst = min(verdicts, key=lambda verdict: GRAVEST_FIRST.index(verdict.state))
     return _unless_in_doubt(worst, held_out, doubt)

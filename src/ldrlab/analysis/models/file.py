@@ -31,7 +31,8 @@ MIXTURE_ARRAYS = MixedRule._fields[2:]  # beside those of its blend and its form
 
 def _rule_arrays(rule: Rule) -> dict[str, Array]:
     if isinstance(rule, ReducedRule):
-        return rule.quadratic._asdict() | {"origin": rule.origin}
+        calibration = {"bend": rule.bend, "log_priors": rule.log_priors} if rule.bend.size else {}
+        return rule.quadratic._asdict() | {"origin": rule.origin} | calibration
     if not isinstance(rule, MixedRule):
         return rule._asdict()
     return (
@@ -91,7 +92,8 @@ def _read_rule(archive: Archive) -> Rule:
     if kind == "blend":
         return blend
     if "origin" in archive:
-        return ReducedRule(kind, archive["origin"], blend)
+        calibration = _arrays(archive, ("bend", "log_priors")) if "bend" in archive else []
+        return ReducedRule(kind, archive["origin"], blend, *calibration)
     arrays = {name: archive[name] for name in MIXTURE_ARRAYS}
     if archive.format >= 4:
         return MixedRule(blend, Forms(*_arrays(archive, Forms._fields)), **arrays)
@@ -108,7 +110,10 @@ def _read_rule(archive: Archive) -> Rule:
 
 def _read_schema(archive: Archive) -> Schema:
     settings = archive.settings
-    features = [Feature(name, tuple(levels), *more) for name, levels, *more in settings["features"]]
+    stored = (Feature(*fields) for fields in settings["features"])
+    features = [
+        x._replace(levels=tuple(x.levels), missing_codes=tuple(x.missing_codes)) for x in stored
+    ]
     if archive.format < 3:
         subjects = SubjectRule(settings["group"]) if settings.get("group") else None
         reading = Reading(missing=tuple(settings.get("missing", ())))

@@ -17,6 +17,7 @@ from ldrlab.core.disclosure import (
     rounding_scales,
 )
 from ldrlab.core.linalg import Array
+from ldrlab.tables.numbers import NINES
 from ldrlab.utils.errors import listed
 
 # Know the training rows well enough to say when a new row, or a whole column, is unlike them.
@@ -27,8 +28,7 @@ FALSE_ALARMS = 0.03  # the share of ordinary new rows that the limits are set to
 LEAST_MARGIN = 0.5
 COARSE, COARSE_MARGIN = 6, 3  # a column of fewer distinct values gets that many times its range
 NEAR_ZERO = 1 / 4  # of the median. A column that goes lower may reach 0, which has no logarithm
-SENTINELS = [sign * (10**digits - 1) for sign in (1, -1) for digits in range(3, 8)]
-SHORT_SENTINELS = [99, -99, -9, -1]  # these are often true values, so they must also be far out
+LONG_NINES = [x for x in NINES if abs(x) > 100]  # shorter codes are often true values
 FEWEST_ROWS, MOST_BEYOND = 5, 0.6  # for a whole column to count as being in another unit
 
 
@@ -120,11 +120,11 @@ class Ranges(NamedTuple):
         # Among thousands of counts, one that is just past its range may well be 999.
         reach = (self.greatest - self.least) / 2
         is_clear = (values < self.least - reach) | (values > self.greatest + reach)
-        return np.isfinite(values) & is_new & (is_far | (is_clear & np.isin(values, SENTINELS)))
+        return np.isfinite(values) & is_new & (is_far | (is_clear & np.isin(values, LONG_NINES)))
 
     def why_odd(self, j: int, value: float, name: str) -> str:
         least, greatest = self.least[j], self.greatest[j]
-        if value in SENTINELS or value in SHORT_SENTINELS:
+        if value in (*NINES, -1):
             guess = "; a code for a missing value?"
         elif any(least <= value * 10.0**k <= greatest for k in (-3, -2, -1, 1, 2, 3)):
             guess = "; a slipped decimal point, or another unit?"

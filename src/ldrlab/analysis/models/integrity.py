@@ -31,6 +31,7 @@ SHAPES = {
     "q": "term_means term_spreads",
     "s": "log_columns log_shifts log_floors columns centres widths",
     "d": "origin",
+    "2": "bend",
     "3": "shares",
     "F": "linear_forms",
     "K": "kernel_forms kernel_powers",
@@ -82,7 +83,7 @@ RANGES: dict[str, Callable[[Array], bool]] = {
     "kernel_powers": lambda x: bool(np.isin(x, (1, 2)).all()),
     **dict.fromkeys(("cutoffs", "missing_shares", "level_shares"), _are_shares),
     **dict.fromkeys(("counts", "calibration_slope", "log_floors", "widths"), _are_positive),
-    **dict.fromkeys(("form_spreads", "cohort_counts"), _are_positive),
+    **dict.fromkeys(("form_spreads", "cohort_counts", "bend"), _are_positive),
     **dict.fromkeys(("spread", "term_spreads", "score_spreads", "log_shifts"), _none_is_negative),
     **dict.fromkeys(("owners", "kernel_scales"), _none_is_negative),
 }
@@ -106,7 +107,9 @@ def _is_interval(given: Any) -> bool:
 
 def _are_features(given: Any) -> bool:
     have_levels = (_are_names(levels) and len(levels) != 1 for _, levels, *_ in given)
-    return bool(given) and _are_names([name for name, *_ in given]) and all(have_levels)
+    codes = [code for fields in given for code in Feature(*fields).missing_codes]
+    are_named = bool(given) and _are_names([name for name, *_ in given])
+    return are_named and all(have_levels) and all(isinstance(code, Real) for code in codes)
 
 
 def _faulty_settings(archive: Archive) -> Iterator[str]:
@@ -143,7 +146,7 @@ def _array_faults(archive: Archive) -> Iterator[str]:
     p = len(owners([Feature(name, tuple(levels)) for name, levels, *_ in settings["features"]]))
     u, g = len(arrays.get("used_columns", range(p))), len(arrays.get("gap_columns", ()))
     sizes = {"p": p, "u": u, "q": u + g, "m": len(settings["classes"]), "l": len(LEVELS)}
-    sizes |= {"3": len(PARTS), "4": 4}
+    sizes |= {"2": 2, "3": len(PARTS), "4": 4}
     for name, array in arrays.items():
         # A model that began in format 2 has no class means, and nothing about its gaps.
         if name in ("class_means", "missing_shares") and not array.size:

@@ -4,19 +4,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from ldrlab.analysis.models.training_set import TrainingSet
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import project, row_moments, total, whitener
 from ldrlab.core.parameters import check_class_sizes
 from ldrlab.core.rows import NEVER, balanced_weights
-from ldrlab.core.rule import fit_rule, scores
+from ldrlab.core.rule import Rule, fit_rule, scores
 from ldrlab.estimators.base import Probabilities
 from ldrlab.estimators.blend import BlendedRule
 from ldrlab.estimators.blend_candidates import NONE
 from ldrlab.estimators.reduced import MethodSample, check_can_run, principal_components_for
-from ldrlab.estimators.weights import PROBABILITY_FLOOR, calibrating_offsets
+from ldrlab.estimators.weights import calibrating_offsets
 from ldrlab.reduction.classifiers import quadratic, shrunk_quadratic
 from ldrlab.reduction.components import WIDE
 from ldrlab.reduction.criteria import cv
@@ -24,7 +24,12 @@ from ldrlab.reduction.methods import Method, load_method
 from ldrlab.reduction.tuning import held_out_scores, scores_at_each_r
 
 PLANE = 2
-TEMPERATURES = 2.0 ** np.linspace(-5, 1, 25)
+# The quadratic rule's log odds grow as a square, and real tails are heavier than normal ones. So a
+# class's lag g behind the leader counts as slope × knee × ln(1 + g / knee).
+KNEES = 2.0 ** np.arange(-1, 5)
+LAGS_AT_ONE = 2.0 ** np.linspace(-4, 4, 33)  # what a lag of 1 may count as
+# Their prior is a gamma distribution of shape 2. Without it, a few held-out rows often give 0.
+LOG_PRIOR = 2 * np.log(LAGS_AT_ONE) - LAGS_AT_ONE
 ROWS_PER_COMPONENT = 4  # for Fisher's plane, which with fewer would mostly fit noise
 
 
@@ -38,19 +43,36 @@ class ScoreMap(NamedTuple):
         return values @ self.loadings - self.origin
 
 
+def _bent(logs: Array, knee: float) -> Array:
+    """Return log densities (m, N) whose lags behind the leader grow slowly beyond the knee."""
+    return -knee * np.log1p((logs.max(axis=0) - logs) / knee)
+
+
 class ReducedRule(NamedTuple):
-    """The saved form, which is that of a blend of one rule."""
+    """The saved form, which is that of a blend of one rule, and its calibration."""
 
     method: str
     origin: Array
     quadratic: BlendedRule
+    # Before format 5 these are empty, and the quadratic rule holds its own calibration.
+    bend: Array = np.zeros(0)  # the knee and the slope
+    log_priors: Array = np.zeros(0)  # with the calibrating offsets
 
     @property
     def projection(self) -> ScoreMap:
         return ScoreMap(self.quadratic.directions, self.origin)
 
+    def scores_of_points(self, points: Array) -> Array:
+        """Return −2 × each class's log posterior (m, N), for rows that are projected already."""
+        rule = Rule(self.quadratic.maps[None], self.quadratic.offsets[None], np.zeros(1))
+        (plain,) = scores(rule, points + self.origin)
+        if not self.bend.size:
+            return plain
+        knee, slope = self.bend
+        return -2 * (slope * _bent(-plain / 2, knee) + self.log_priors[:, None])
+
     def scores(self, values: Array) -> Array:
-        return self.quadratic.scores(values)
+        return self.scores_of_points(self.projection(values))
 
 
 def _projection(sample: MethodSample, directions: Array, values: Array) -> ScoreMap:
@@ -65,16 +87,23 @@ def _projection(sample: MethodSample, directions: Array, values: Array) -> Score
     return ScoreMap(loadings, values.mean(axis=0) @ loadings)
 
 
-def _calibration(logs: Array, labels: Array, counts: Array) -> tuple[float, Array]:
-    """Return a factor on the log odds, and then offsets, from held-out log densities (N, m).
+def _calibration(logs: Array, labels: Array, counts: Array) -> tuple[Array, Array]:
+    """Return the bend, and then offsets, from held-out log densities (m, N).
 
-    The factor is a posterior mean. The risks assume the table's shares, so no stated prevalence
-    can move the call.
+    The knee and the slope are posterior means. The risks assume the table's shares, so no stated
+    prevalence can move the call.
     """
-    risks = softmax(TEMPERATURES[:, None, None] * logs + np.log(counts), axis=-1)
-    fits = np.log(risks[:, np.arange(len(labels)), labels] + PROBABILITY_FLOOR).sum(axis=1)
-    temperature = float(np.exp(softmax(fits) @ np.log(TEMPERATURES)))
-    return temperature, calibrating_offsets(temperature * logs, labels, counts)
+    slopes = LAGS_AT_ONE / (KNEES * np.log1p(1 / KNEES))[:, None]
+    fits = np.empty(slopes.shape)
+    for k, knee in enumerate(KNEES):
+        risks = log_softmax(
+            slopes[k, :, None, None] * _bent(logs, knee).T + np.log(counts), axis=-1
+        )
+        fits[k] = risks[:, np.arange(len(labels)), labels].sum(axis=1) + LOG_PRIOR
+    k = round(softmax(fits).sum(axis=1) @ np.arange(len(KNEES)))
+    slope = np.exp(softmax(fits[k]) @ np.log(slopes[k]))
+    offsets = calibrating_offsets(slope * _bent(logs, KNEES[k]).T, labels, counts)
+    return np.array([KNEES[k], slope]), offsets
 
 
 def largest_dimension(method: Method, counts: Array, p: int, components: int) -> int:
@@ -113,17 +142,15 @@ class FittedReduction(Probabilities):
         inputs = training.components if count else training.distinct_columns
         self._sample = MethodSample(method, training.values, labels, equal, inputs, count or p)
         self._largest = min(largest, method.largest_r(len(counts), self._sample.p))
-        self.r, temperature, shifts = self._tuned(r and min(r, self._largest))
+        self.r, bend, shifts = self._tuned(r and min(r, self._largest))
         self._directions, _ = self._sample.reduce(self.r)
         loadings, origin = _projection(self._sample, self._directions, training.values)
         (maps,), (offsets,), _ = fit_rule(row_moments(training.values @ loadings, labels, equal))
-        offsets = temperature * offsets - 2 * (np.log(priors) + shifts)
-        self.rule_ = ReducedRule(
-            name, origin, BlendedRule(*NONE, loadings, np.sqrt(temperature) * maps, offsets)
-        )
+        plain = BlendedRule(*NONE, loadings, maps, offsets)
+        self.rule_ = ReducedRule(name, origin, plain, bend, np.log(priors) + shifts)
 
-    def _tuned(self, given: int | None) -> tuple[int, float, Array]:
-        """Return r, and the temperature and offsets that make its held-out risks come true."""
+    def _tuned(self, given: int | None) -> tuple[int, Array, Array]:
+        """Return r, and the bend and offsets that make its held-out risks come true."""
         sample = self._sample
         folds, labels = sample.folds(self._training.groups), np.sort(self._training.labels)
         tried = list(cv.dimensions(sample.problem(wanted=given or 1), folds))
@@ -135,10 +162,10 @@ class FittedReduction(Probabilities):
             logs[..., is_held] = -each_r[:, 0] / 2
         is_held = folds != NEVER
         if not is_held.any():  # every fold has too much of a class
-            return given or 1, 1, np.zeros(len(self.classes_))
+            return given or 1, np.ones(2), np.zeros(len(self.classes_))
         errors = (logs.argmax(axis=1) != labels) @ (balanced_weights(labels) * is_held)
         best = int(errors.round(10).argmin())
-        calibration = _calibration(logs[best][:, is_held].T, labels[is_held], np.bincount(labels))
+        calibration = _calibration(logs[best][:, is_held], labels[is_held], np.bincount(labels))
         return given or tried[best], *calibration
 
     def _values(self, X: Array) -> Array:

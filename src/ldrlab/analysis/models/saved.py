@@ -23,7 +23,7 @@ from ldrlab.estimators.blend import BlendedRule
 from ldrlab.estimators.formula import FormulaRule
 from ldrlab.estimators.mixture import MixedRule
 from ldrlab.tables.preprocessing import with_low_values
-from ldrlab.tables.schema import Schema
+from ldrlab.tables.schema import SITE, Schema
 
 Rule = MixedRule | BlendedRule | FormulaRule | ReducedRule
 KINDS = {MixedRule: "mixture", BlendedRule: "blend", FormulaRule: "formula"}
@@ -101,6 +101,16 @@ class SavedModel:
     def dimensions(self) -> int | None:
         """Return r, if the model is a reduction."""
         return len(self.rule.origin) if isinstance(self.rule, ReducedRule) else None
+
+    @property
+    def promises(self) -> Mapping[str, Interval]:
+        """Return the measures that a validation may be held to.
+
+        Before format 5 those of several sites were pooled, which no one site can match.
+        """
+        if not self.training or (self.schema.with_role(SITE) and not self.training.subjects):
+            return {}
+        return self.training.measures
 
     def projected(self, values: Array) -> dict[str, Array]:
         """Return a reduction's scores z1, z2, … for coded rows. Any other model has none."""

@@ -206,12 +206,12 @@ def unimputed_preparation(cohort: Cohort, rows: Array | slice, method: str | Non
 
 
 def _imputed(
-    measured: Array, owners: Array, groups: Array, is_needed: bool
+    measured: Array, labels: Array, owners: Array, groups: Array, is_needed: bool
 ) -> tuple[Imputer | None, Array]:
     if not (is_needed or np.isnan(measured).any()):
         return None, measured
     imputer = Imputer.fit(measured, owners, blurred_quantiles(measured, LEVELS, groups))
-    return imputer, imputer.with_draws(measured)
+    return imputer, imputer.for_training(measured, labels)
 
 
 def prepare(
@@ -230,7 +230,7 @@ def prepare(
             for place in dict.fromkeys(owners.tolist())
             if cohort.names[place] in cohort.covariates
         ]
-        _, imputed = _imputed(measured, owners, groups, is_needed=False)
+        _, imputed = _imputed(measured, labels, owners, groups, is_needed=False)
         are_rare = is_rare(cohort.values[np.ix_(rows, preparation.used_columns)], groups)
         picked = pick(imputed, labels, owners, recipe.panel, fixed, are_rare)
         is_kept = np.isin(owners, [*fixed, *picked])
@@ -239,7 +239,7 @@ def prepare(
         measured = measured[:, is_kept]
     owners = cohort.owners[preparation.used_columns]
     is_needed = with_imputer or bool(np.isnan(of_all_rows).any())
-    imputer, imputed = _imputed(measured, owners, groups, is_needed)
+    imputer, imputed = _imputed(measured, labels, owners, groups, is_needed)
     preparation = preparation._replace(imputer=imputer)
     if recipe.gap_features:
         firsts = np.sort(np.unique(owners, return_index=True)[1])

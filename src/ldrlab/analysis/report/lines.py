@@ -23,7 +23,6 @@ from ldrlab.analysis.models.saved import shares_text
 from ldrlab.analysis.report import share
 from ldrlab.core.columns import distinct_counts
 from ldrlab.core.disclosure import FEWEST_SUBJECTS
-from ldrlab.core.intervals import has_risen
 from ldrlab.utils.errors import counted, flag, listed, typed
 
 MANY_ANSWERS = 1 / 3  # of the columns
@@ -49,9 +48,11 @@ def cases_line(findings: Findings) -> str:
     return f"Cases{weighted}: {'; '.join(each)}."
 
 
-def verdict_lines(findings: ValidationFindings) -> list[str]:
+def verdict_lines(findings: Findings) -> list[str]:
+    where = " at a new site" if isinstance(findings, ComparisonFindings) else ""
     return [
-        f"Verdict on {subject}: {x.state.replace('_', ' ')}. {x.reason[0].upper()}{x.reason[1:]}."
+        f"Verdict on {subject}{where}: {x.state.replace('_', ' ')}. "
+        f"{x.reason[0].upper()}{x.reason[1:]}."
         for subject, x in findings.verdicts.items()
     ]
 
@@ -59,9 +60,13 @@ def verdict_lines(findings: ValidationFindings) -> list[str]:
 def error_line(findings: Findings) -> str:
     held_out, error = findings.held_out, findings.held_out.error
     guessing = "guessing" if held_out.has_signal else "that can't be told from guessing, which"
-    rows = "rows of new sites" if findings.sites and held_out.folds is not None else "new rows"
+    rows, within = "new rows", " within a site" * bool(held_out.units.strata.any())
+    if findings.sites:
+        rows = (
+            "the mean of sites like these" if held_out.units.bounds_other_sites else "these sites"
+        )
     return (
-        f"Balanced error {error.value:.3f} (95% interval for {rows}: {error.low:.3f} to "
+        f"Balanced error {error.value:.3f}{within} (95% interval for {rows}: {error.low:.3f} to "
         f"{error.high:.3f}); {guessing} gives {held_out.chance:.3f}."
     )
 
@@ -84,32 +89,25 @@ def auc_line(findings: Findings) -> str:
 
 
 def site_lines(findings: Findings) -> Iterator[str]:
-    if isinstance(findings, ComparisonFindings) and (known := findings.known_sites):
+    """Say what to expect at any one new site."""
+    if not findings.sites or findings.held_out.units.are_sites_confounded:
+        return
+    names = {AUC: "an AUC", ERROR: "an error", RATIO: "a ratio of observed to expected cases"}
+    ranges = {names[key]: x.at_a_new_site for key, x in findings.site_spreads.items()}
+    bounded = [f"{name} of {x[0]:.2f} to {x[1]:.2f}" for name, x in ranges.items() if x]
+    unbounded = [name for name, x in ranges.items() if not x]
+    start = f"Each of the {len(findings.sites):,} sites was "
+    start += "judged by itself." if findings.held_out.folds is None else "held out."
+    if not bounded:
+        yield f"{start} They are too few to bound the result at a new site."
+    else:
+        rest = f" The sites are too few, or differ too much, to bound {' or '.join(unbounded)}."
+        yield f"{start} At a new site, expect {'; '.join(bounded)}.{rest * bool(unbounded)}"
+    lacking = sum(bool(site.lacks) for site in findings.sites)
+    if lacking:
         yield (
-            f"Each of the {len(findings.sites):,} sites was held out. For new rows of the known "
-            f"sites, the error is {known.error.text()} and the AUC {known.auc.text()}."
-        )
-    names = {
-        AUC: "AUC within a site",
-        ERROR: "error within a site",
-        RATIO: "ratio of observed to expected cases",
-    }
-    for key, name in names.items():
-        if pooled := findings.pooled.get(key):
-            expect = "; a range for a new site needs three of them"
-            if pooled.at_a_new_site:
-                expect = "; at a new site, expect {:.2f} to {:.2f}".format(*pooled.at_a_new_site)
-            yield f"Over {pooled.sites:,} sites, the mean {name} is {pooled.mean.text(2)}{expect}."
-    within = findings.pooled.get(ERROR)
-    if within and has_risen(findings.held_out.error.value, within.mean.value):
-        yield (
-            "The headline pools the sites, and gains from telling them apart, as their classes' "
-            "shares differ. For use at any one site, quote the figures within a site."
-        )
-    if lacking := [site for site in findings.sites if site.lacks]:
-        yield (
-            f"A class has no rows at {counted(len(lacking), 'site')}, so there is no AUC or "
-            "balanced error there. Those rows count in the headline."
+            f"A class has no rows at {counted(lacking, 'site')}, whose rows count only toward the "
+            "observed and expected cases."
         )
 
 
@@ -123,6 +121,8 @@ def call_line(findings: Findings) -> str:
         return text
     rates = held_out.diagnostic(rule.positive, prevalence=0.5)
     where = "On these rows" if held_out.folds is None else "In cross-validation"
+    if ends := findings.fold_thresholds:
+        where += ", where each fold had its own threshold of {:.3g} to {:.3g}".format(*ends)
     text += (
         f" {where}, the sensitivity was {rates['sensitivity'].text(2)} and the specificity "
         f"{rates['specificity'].text(2)}."
@@ -275,14 +275,14 @@ def answer_lines(findings: Findings) -> list[str]:
         error_line(findings),
         auc_line(findings),
         *site_lines(findings),
+        *verdict_lines(findings) * isinstance(findings, ComparisonFindings),
         call_line(findings),
         findings.model.prevalence_text,
     ]
     if isinstance(findings, ComparisonFindings):
         lines += _requested_lines(findings)
-    elif training := findings.model.training:
-        promised = training.measures["balanced_error"].text()
-        lines.append(f"Cross-validation on its training rows gave an error of {promised}.")
+    elif promised := findings.model.promises.get("balanced_error"):
+        lines.append(f"Cross-validation on its training rows gave an error of {promised.text()}.")
     return lines
 
 

@@ -49,7 +49,7 @@ SUMMARY_KEYS = {
     **_each(DESIGN, "rows_in_training"),
     **_each(PERFORMANCE, "balanced_error low high error per_class confusion measures threshold"),
     **_each(PERFORMANCE, "cases sites known_sites subgroups verdict update clearly_better weights"),
-    **_each(PERFORMANCE, "rests_on forecast needed permutation_p added_value covariates_alone"),
+    **_each(PERFORMANCE, "rests_on needed permutation_p added_value covariates_alone"),
     **_each(PERFORMANCE, "separability"),
 }
 MODEL_ARRAYS = {

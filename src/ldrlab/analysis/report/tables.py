@@ -97,6 +97,8 @@ def held_out_table(findings: Findings) -> pd.DataFrame:
     for name, values in (("id", rows.ids), ("subject", rows.subject_names), ("site", cohort.sites)):
         if values is not None and len(values):
             columns[name] = values
+    if cohort.sites is not None:
+        columns["weight"] = held_out.units.weights
     columns["look_again"] = pd.array([x or None for x in look_again(findings).tolist()], "Int64")
     if training := findings.model.training:
         priors = (
@@ -241,7 +243,6 @@ def _of_a_comparison(findings: ComparisonFindings) -> dict[str, Any]:
             for x in findings.rests_on
             for name in x.columns.used
         ],
-        "forecast": [x._asdict() for x in findings.forecast],
         "needed": [x._asdict() for x in findings.needed_sizes],
     }
     asked_for: dict[str, Any] = {"panel": findings.panel, "permutation_p": findings.permutation_p}
@@ -294,27 +295,18 @@ def summary(findings: Findings) -> dict[str, Any]:
         name: {"observed": x.observed, "expected": x.expected} for name, x in findings.risks.items()
     }
     if findings.sites:
-        means = _intervals({key: x.mean for key, x in findings.pooled.items()})
-        content["sites"] = {
-            key: {
-                **means[key],
-                **dict(
-                    zip(
-                        ("new_site_low", "new_site_high"),
-                        x.at_a_new_site or (None, None),
-                        strict=True,
-                    )
-                ),
-            }
-            for key, x in findings.pooled.items()
-        }
+        content["sites"], means = {}, _intervals(findings.headlines)
+        for key, spread in findings.site_spreads.items():
+            low, high = spread.at_a_new_site or (None, None)
+            content["sites"][key] = means[key] | {"new_site_low": low, "new_site_high": high}
+    if findings.verdicts:
+        content["verdict"] = {key: x.state for key, x in findings.verdicts.items()}
     if findings.subgroups:
         content["subgroups"] = [
             x._asdict() | {"measures": _intervals(x.measures)} for x in findings.subgroups
         ]
     if isinstance(findings, ValidationFindings):
         content["rows_in_training"] = findings.seen_rows
-        content["verdict"] = {key: x.state for key, x in findings.verdicts.items()}
         if update := findings.update:
             measures = _intervals({"balanced_error": update.held_out.error, **update.measures})
             offsets = update.step.offsets.tolist()

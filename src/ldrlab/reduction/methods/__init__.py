@@ -90,6 +90,11 @@ class Method:
         """Say whether each r has a fit of its own, and not the first columns of a larger one."""
         return bool(getattr(self.module, "EACH_R", False))
 
+    @property
+    def accepts_singular(self) -> bool:
+        """Say whether it is made for classes that have fewer rows than columns."""
+        return bool(getattr(self.module, "ACCEPTS_SINGULAR", False))
+
     def can_run(self, counts: Array, p: int) -> bool:
         """Say whether it runs with these numbers of observations per class."""
         p = self._inputs(p)
@@ -98,7 +103,7 @@ class Method:
         if hasattr(self.module, "can_run"):
             with blaming(self.file):
                 return bool(self.module.can_run(counts, p))
-        return bool(getattr(self.module, "ACCEPTS_SINGULAR", False) or counts.min() > p)
+        return self.accepts_singular or bool(counts.min() > p)
 
     def largest_r(self, m: int, p: int) -> int:
         p = self._inputs(p)

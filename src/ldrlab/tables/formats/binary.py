@@ -18,6 +18,7 @@ from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.worksheet.cell_range import CellRange
 
+from ldrlab.tables.column_names import merged_names
 from ldrlab.tables.formats.records import Records, expecting, spelt
 from ldrlab.tables.numbers import NUMBER, UNSAVED_FORMULA
 from ldrlab.tables.reading import Reading
@@ -98,12 +99,15 @@ STATISTICAL_READERS = {
     ".sas7bdat": ("SAS", "read_sas7bdat"),
     ".xpt": ("SAS", "read_xport"),
 }
-SAYS_MISSING = re.compile(
-    r"(?i)[\W\d]*(.*\bmissing\b.*|unknown|refus(ed|al).*|declined.*|n/?a|d/?k|skip(ped)?"
-    r"|(do ?n.?t|does ?n.?t) know.*|no (answer|response|data|result|sample|information)"
+_GAP = (
+    r"((system|user)[ -]?)?missing( (values?|data))?|unknown|(refus(ed|al)|declined)( to answer)?"
+    r"|n/?a|d/?k|skip(ped)?|(do|does) ?n.?t know"
+    r"|no (answer|response|data|result|sample|information)"
     r"|not (known|applicable|available|answered|asked|done|measured|recorded|reported|tested"
-    r"|stated|assessed|ascertained|collected|performed).*|inapplicable)\W*"
+    r"|stated|assessed|ascertained|collected|performed)|inapplicable"
 )
+# A label that says nothing but that its code is missing. "No missing teeth" says more.
+SAYS_MISSING = re.compile(rf"(?i)[\W\d]*(({_GAP})(\W+(or )?|$))+")
 
 
 def _is_category(codes: set[str], labels: dict[str, str], measure: str | None) -> bool:
@@ -269,11 +273,7 @@ def _fill_merged(grid: Grid, ranges: list[Any]) -> list[str]:
         for merged in merges:
             for j in range(merged.min_col, min(merged.max_col, len(upper))):
                 upper[j] = upper[merged.min_col - 1]
-        times = Counter(lower)
-        grid[i + 1] = [
-            name if name and times[name] == 1 else f"{heading} {name}".strip()
-            for heading, name in zip(upper, lower, strict=True)
-        ]
+        grid[i + 1] = merged_names(upper, lower)
         grid[i] = []
         notes.append(f"Read the merged cells {cells} and row {i + 2} as one header.")
     return notes

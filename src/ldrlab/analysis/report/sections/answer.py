@@ -7,7 +7,6 @@ from scipy.special import ndtri
 
 from ldrlab.analysis.checks import NOT_RUN
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings
-from ldrlab.analysis.metrics.more_rows import RANGE, class_size
 from ldrlab.analysis.report import lines
 from ldrlab.analysis.report.sections import Section, is_comparison
 from ldrlab.analysis.report.tables import look_again
@@ -53,7 +52,7 @@ ANSWER_SECTION = Section(
 {% if is_new %}The model was fitted beforehand, and nothing in it was changed for these rows.
 {% else %}Each row was predicted by a {{ "reduction" if findings.model.dimensions else findings.model.kind }} that never saw it. {% endif %}
 The balanced error is the mean of the classes' error rates.
-{% if findings.sites %}The intervals are for the mean over sites like these, and <a href="#sites">any one site</a> may differ.
+{% if findings.sites %}The intervals are for the mean over {{ "sites like these" if held_out.units.bounds_other_sites else "these sites alone" }}, and <a href="#sites">any one site</a> may differ.
 {% else %}The intervals are for new rows from the same source, and say nothing of another hospital or instrument.
 {% endif %}
 {% if helpers.checks_not_run(findings) %}<a href="#checks">{{ helpers.checks_not_run(findings) | counted("check") }}</a> could not be run.{% endif %}</p>
@@ -70,7 +69,7 @@ The balanced error is the mean of the classes' error rates.
 )
 
 
-# How many rows a narrower interval would take, and the error to expect with more.
+# How many rows a narrower interval would take.
 
 
 def ruled_out(findings: ComparisonFindings) -> str:
@@ -85,20 +84,15 @@ def ruled_out(findings: ComparisonFindings) -> str:
     )
 
 
-def is_beyond_experience(findings: ComparisonFindings) -> bool:
-    return not RANGE[0] <= round(class_size(findings.held_out)) <= RANGE[1]
-
-
 MORE_ROWS_SECTION = Section(
     "more_rows",
     title="How many more rows",
     applies=is_comparison,
-    helpers={"ruled_out": ruled_out, "is_beyond_experience": is_beyond_experience, "RANGE": RANGE},
+    helpers={"ruled_out": ruled_out},
     template="""
 {% if not held_out.has_signal %}<p>{{ helpers.ruled_out(findings) }}</p>{% endif %}
 {% set rows, subjects = cohort.labels | length, held_out.units.count %}
 {% set rates = "each class's error rate" if data.positive is none else "sensitivity and specificity" %}
-<div class="row">
 {% call table(["For a 95% interval of", "Rows", "Subjects"]) %}
 <tbody>
 {% for size in findings.needed_sizes %}
@@ -107,18 +101,8 @@ MORE_ROWS_SECTION = Section(
 {% endfor %}
 </tbody>
 {% endcall %}
-{% call table(["Rows", "Subjects", "Forecast error (90% band)"], names=0) %}
-<tbody>
-{% for forecast in findings.forecast %}
-<tr><td>{{ "{:,}".format(forecast.rows) }}</td><td>{{ "{:,}".format(subjects * forecast.rows // rows) }}</td><td>{{ interval(forecast, 2) }}</td></tr>
-{% endfor %}
-</tbody>
-{% endcall %}
-</div>
 <p class="note">Each count is of all classes, in this table's proportions; it has {{ rows | counted("row") }} of {{ subjects | counted("subject") }}.
-The first table assumes that the error rates stay as they are. The forecast comes from how the errors of public tables fell as they grew{{ ", and is for the balanced call" if findings.model.call_rule.kind != "balanced" }}.
-{{ "" if findings.balanced.has_signal else "Where the table may have no signal, no fall is forecast." }}
-{% if helpers.is_beyond_experience(findings) %}Those had {{ "%d to %d" % helpers.RANGE }} subjects a class, so here it is an extrapolation.{% endif %}</p>
+It assumes that the error rates stay as they are.</p>
 """,
 )
 

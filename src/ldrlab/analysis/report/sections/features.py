@@ -19,11 +19,12 @@ from ldrlab.analysis.report.sections import (
     is_comparison,
     styles_of,
 )
+from ldrlab.core.columns import f_statistics
 from ldrlab.core.disclosure import FEWEST_SUBJECTS, safe_quantiles, subject_count
-from ldrlab.core.linalg import Array
+from ldrlab.core.linalg import Array, spreads
 from ldrlab.core.rows import is_spectrum
 from ldrlab.reporting.figures import WIDE, Sheet, Styles, shortened
-from ldrlab.tables.preprocessing import with_low_values
+from ldrlab.tables.preprocessing import with_low_values, with_medians
 
 # Who is in the table, by class, and what is missing.
 
@@ -45,11 +46,13 @@ def _counts(findings: Findings, levels: list[Array]) -> list[list[str]]:
     A class's counts add up to its rows, so if one is withheld, the next smallest is too.
     """
     groups, is_known, by_class = findings.cohort.groups, np.any(levels, axis=0), []
+    is_rare = np.array([subject_count(groups[x]) < FEWEST_SUBJECTS for x in levels])
     for members in _classes(findings):
         rows = np.array([(x & members).sum() for x in levels])
         subjects = np.array([subject_count(groups[x & members]) for x in levels])
         cells = [f"{n:,} ({n / max((is_known & members).sum(), 1):.0%})" for n in rows]
-        few = np.flatnonzero((subjects > 0) & (subjects < FEWEST_SUBJECTS))
+        # A 0 would tell the class of the few who have a rare level.
+        few = np.flatnonzero(((subjects > 0) | is_rare) & (subjects < FEWEST_SUBJECTS))
         others = np.flatnonzero(subjects >= FEWEST_SUBJECTS)
         for place in few:
             cells[place] = FEW
@@ -208,8 +211,17 @@ LOG_RANGE = 30  # positive values that span this ratio get a logarithmic axis
 
 
 def markers(findings: ComparisonFindings) -> pd.DataFrame:
-    table = findings.features
-    return table[table["q_value"] <= DISCOVERY_RATE].sort_values("q_value", kind="stable")
+    """Return the markers, the clearest first.
+
+    Many share a q-value, and in a spectrum many part the classes fully, so two more keys follow.
+    """
+    cohort, table = findings.cohort, findings.features
+    values = with_medians(findings.normalised_values)
+    of_columns = f_statistics((values - values.mean(axis=0)) / spreads(values), cohort.labels)
+    by_name = pd.Series(of_columns).groupby(np.array(cohort.names)[cohort.owners]).max()
+    keys = -by_name[table["feature"]], -(table["auc"] - 0.5).abs().round(9), table["q_value"]
+    ordered = table.iloc[np.lexsort(keys)]
+    return ordered[ordered["q_value"] <= DISCOVERY_RATE]
 
 
 def shown_markers(findings: ComparisonFindings) -> pd.DataFrame:

@@ -184,8 +184,9 @@ def _preparation(findings: Findings) -> Iterator[str]:
         how = "without the outcome, at the conditional mean of a Gaussian copula that had been fitted to the development cohort alone"
     else:
         how = (
-            "without the outcome, from a Gaussian copula of the features: by a random draw in "
-            "training rows, and at the conditional mean of the normal scores in test rows"
+            "from a Gaussian copula of the features, at the conditional mean of the normal scores; "
+            "where one class had more gaps than another, its excess in the training rows was drawn "
+            "at random"
         )
     yield (
         f"We imputed {counted(gaps.sum(), 'missing value')} ({gaps.mean():.1%}, in "
@@ -243,13 +244,28 @@ def _probability_and_call(findings: Findings) -> Iterator[str]:
     if training := model.training:
         shares = shares_text(model.classes, training.priors, training.positive)
         yield f"Its probabilities assumed a prevalence of {shares}."
+        if (
+            findings.sites
+            and findings.held_out.folds is not None
+            and findings.data.population is None
+        ):
+            yield "Those for a held-out site assumed the prevalence of the other sites."
     if rule.kind == LIKELIEST:
         yield "Each observation was assigned to its likeliest class."
     elif rule.positive is None:
         yield "Each observation was assigned to the class with the greatest ratio of probability to prevalence."
     else:
         why = ", the prevalence" if rule.kind == BALANCED else ""
-        yield f"An observation was called {model.classes[rule.positive]!r} from a threshold probability of {rule.threshold:.3g}{why}."
+        name = repr(model.classes[rule.positive])
+        if ends := findings.fold_thresholds:
+            how = "the prevalence in" if rule.kind == BALANCED else "set in"
+            yield (
+                f"A held-out observation was called {name} from its fold's own threshold, which was "
+                f"{how} that fold's training rows and ranged from {ends[0]:.3g} to {ends[1]:.3g}; "
+                f"the final model's was {rule.threshold:.3g}."
+            )
+        else:
+            yield f"An observation was called {name} from a threshold probability of {rule.threshold:.3g}{why}."
 
 
 def _validation(findings: ValidationFindings) -> Iterator[str]:
@@ -307,20 +323,27 @@ def _results(findings: Findings) -> Iterator[str]:
             f"{measures['calibration_intercept'].text(2)} (Van Calster et al. 2019); net benefit follows "
             "Vickers and Elkin 2006."
         )
-    if pooled := findings.pooled.get(AUC):
-        expect = (
-            ", with a 95% prediction interval of {:.3f} to {:.3f}".format(*pooled.at_a_new_site)
-            if pooled.at_a_new_site
-            else ""
+    if findings.held_out.units.strata.any():
+        yield (
+            "Rows were compared only within a site: these measures are means of the sites' own, "
+            "weighted by the harmonic mean of their classes' sizes, and the calibration slope had "
+            "an intercept for each site."
         )
-        yield f"Pooled by random effects on the logit scale (Snell et al. 2018), the AUC within a site was {pooled.mean.text()}{expect}."
+        if reach := findings.site_spreads[AUC].at_a_new_site:
+            yield (
+                "On the logit scale (Snell et al. 2018), a 95% prediction interval for the AUC at "
+                "a new site was {:.3f} to {:.3f}.".format(*reach)
+            )
     by_groups = "; Obuchowski 1997" if is_grouped else ""
     yield (
         "Intervals of rates are score intervals (Wilson 1927), combined over classes (Zou and Donner 2008); "
         f"that of the AUC takes its variance from placements (DeLong et al. 1988{by_groups})."
     )
     if units.is_cross_validated:
-        yield "The AUC was pooled over the folds of each repeat. All intervals were widened by an empirical factor, for the dependence between folds."
+        yield (
+            "The AUC was pooled over the folds of each repeat. " * (not findings.sites)
+            + "All intervals were widened by an empirical factor, for the dependence between folds."
+        )
 
 
 def _comparisons(findings: ComparisonFindings) -> Iterator[str]:

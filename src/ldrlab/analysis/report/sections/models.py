@@ -168,7 +168,7 @@ it predicts rows that it never saw. Where the parts do equally well, the blend g
 {% endcall %}
 {% elif findings.model.dimensions %}
 <p>The saved model is <a href="#reduction">a reduction</a> and its quadratic rule. That rule is surer of its training rows than it should be of new
-ones, so inner folds scale its log odds and set its intercepts.</p>
+ones, most of all for an outlying row, so inner folds flatten its log odds and set its intercepts.</p>
 {% elif fitted.penalty_ is defined %}
 <p>The saved model is the formula. Its ridge penalty is {{ "%.3g" % fitted.penalty_ }} on standardized terms,
 as picked by the log loss of five inner folds.</p>

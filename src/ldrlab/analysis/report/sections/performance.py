@@ -7,13 +7,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from ldrlab.analysis.evaluation.findings import Findings
 from ldrlab.analysis.metrics.calibration import calibration_curve
-from ldrlab.analysis.metrics.predictions import auc_and_influences, roc_band
+from ldrlab.analysis.metrics.predictions import auc_and_influences, roc_band, roc_curve
 from ldrlab.analysis.metrics.strata import AUC, ERROR, RATIO
 from ldrlab.analysis.report.sections import COLUMN, SAVED_COLOUR, Section, styles_of
 from ldrlab.core.disclosure import coarse_grid
 from ldrlab.core.linalg import Array
 from ldrlab.core.rule import log_odds
-from ldrlab.core.separability import roc_points
 from ldrlab.reporting.figures import BAYES_LINE, WIDE, Sheet, shortened
 
 # The measures that a reviewer asks for, each with its meaning, and the confusion matrix.
@@ -28,14 +27,14 @@ def meanings(findings: Findings) -> dict[str, tuple[str, str]]:
     briers = {
         "brier": (
             "Brier score, weighted",
-            f"Classes are weighted by the prevalence that the model assumes. Guessing gives {weighted:.3f}.",
+            f"Classes are weighted by the prevalence that the model assumes{', at every site' * bool(findings.sites)}. Guessing gives {weighted:.3f}.",
         ),
         "plain_brier": (
             "Brier score, plain",
             f"Every row counts alike. Guessing gives {plain:.3f}.",
         ),
     }
-    if np.allclose(held_out.priors, held_out.class_shares):
+    if np.allclose(held_out.priors, held_out.class_shares) and not findings.sites:
         briers = {
             "plain_brier": (
                 "Brier score",
@@ -104,6 +103,7 @@ PERFORMANCE_SECTION = Section(
 {% endfor %}
 </tbody></table></div>
 <p class="note">{% if repeats > 1 %}The counts are rounded means over {{ repeats }} repeats of the cross-validation. {% endif %}
+{{ "The counts are of all rows, and the rates are means of the sites' own." if findings.sites }}
 The plain error, the share of all rows that were misclassified, is {{ "%.3f" % held_out.wrong.mean() }}.</p>
 {% if data.positive is not none %}
 <details><summary>The predictive values at other prevalences</summary>
@@ -155,18 +155,17 @@ def draw_sites(findings: Findings) -> Sheet:
                 value, *ends = (max(x, least) for x in interval)
                 axes.plot(ends, [place, place], color="0.25")
                 axes.plot(value, place, "s", color="0.25", clip_on=False)
-        if pooled := findings.pooled.get(key):
-            axes.plot(pooled.mean[1:], [len(sites)] * 2, color=SAVED_COLOUR)
-            axes.plot(pooled.mean.value, len(sites), "D", color=SAVED_COLOUR, clip_on=False)
-            if pooled.at_a_new_site:
-                axes.plot(
-                    pooled.at_a_new_site,
-                    [len(sites) + 1] * 2,
-                    color=SAVED_COLOUR,
-                    lw=4,
-                    alpha=0.4,
-                    solid_capstyle="butt",
-                )
+        value, *ends = (max(x, least) for x in findings.headlines[key])
+        axes.plot(ends, [len(sites)] * 2, color=SAVED_COLOUR)
+        axes.plot(value, len(sites), "D", color=SAVED_COLOUR, clip_on=False)
+        if reach := findings.site_spreads[key].at_a_new_site:
+            style: dict[str, Any] = {
+                "color": SAVED_COLOUR,
+                "lw": 4,
+                "alpha": 0.4,
+                "solid_capstyle": "butt",
+            }
+            axes.plot(reach, [len(sites) + 1] * 2, **style)
         axes.axvline({AUC: 0.5, ERROR: findings.held_out.chance, RATIO: 1}[key], **BAYES_LINE)
         if key == RATIO:
             axes.set_xscale("log")
@@ -194,8 +193,11 @@ SITES_SECTION = Section(
     template="""
 {% set keys = helpers.site_measures(findings) %}
 <p>{% if held_out.folds is not none %}Each site was predicted by a model that saw none of its rows. {% endif %}
-The headline pools all rows, and so also compares rows of different sites; the mean here compares them only within a site.
-Its interval says how well the average is known. Any one new site may differ by more, and its 95% range needs three sites.</p>
+A model is used at one site at a time, so the headline compares rows only within a site. It is the mean of the sites' own measures, in which a site
+counts for more the more rows it has of its smaller class. Any one new site may differ by more than the mean's interval, and its 95% range needs three sites.</p>
+{% if findings.known_sites is defined and findings.known_sites %}
+<p class="note">For new rows of the sites that it was trained on, the error within a site is {{ findings.known_sites.error.text() }} and the AUC {{ findings.known_sites.auc.text() }}.</p>
+{% endif %}
 {% call figure("sites", "A forest plot of the sites") %}
 Each site's measures with 95% intervals{{ ", for the %d largest" % helpers.MOST_DRAWN if findings.sites | length > helpers.MOST_DRAWN }}. A dotted line marks guessing, or risks that add up to the cases.
 {% endcall %}
@@ -206,9 +208,9 @@ Each site's measures with 95% intervals{{ ", for the %d largest" % helpers.MOST_
 {% for key in keys %}<td>{{ interval(site.measures[key], 2) if key in site.measures else "lacks a class" }}</td>{% endfor %}</tr>
 {% endfor %}
 </tbody><tbody>
-<tr><td class="name">Mean</td><td></td>{% for key in keys %}<td>{{ interval(findings.pooled[key].mean, 2) if key in findings.pooled else "too few sites" }}</td>{% endfor %}</tr>
+<tr><td class="name">Mean</td><td></td>{% for key in keys %}<td>{{ interval(findings.headlines[key], 2) }}</td>{% endfor %}</tr>
 <tr><td class="name">A new site</td><td></td>
-{% for key in keys %}<td>{{ "%.2f to %.2f" % findings.pooled[key].at_a_new_site if key in findings.pooled and findings.pooled[key].at_a_new_site else "too few sites" }}</td>{% endfor %}</tr>
+{% for key in keys %}<td>{{ "%.2f to %.2f" % findings.site_spreads[key].at_a_new_site if findings.site_spreads[key].at_a_new_site else "not bounded" }}</td>{% endfor %}</tr>
 </tbody>
 {% endcall %}
 """,
@@ -262,7 +264,8 @@ def draw_roc(findings: Findings) -> Sheet:
     odds, styles = log_odds(held_out.scores), list(styles_of(findings.cohort.classes).items())
     if positive is None:
         aucs = {
-            i: auc_and_influences(odds[..., i], held_out.labels == i)[0] for i in held_out.present
+            i: auc_and_influences(odds[..., i], held_out.labels == i, held_out.units)[0]
+            for i in held_out.present
         }
         lines = {
             i: (f"{styles[i][0]}: AUC {auc:.2f}", styles[i][1]["color"]) for i, auc in aucs.items()
@@ -276,7 +279,7 @@ def draw_roc(findings: Findings) -> Sheet:
     for i, (_, colour) in lines.items():
         scores, is_member = odds[..., i], held_out.labels == i
         axes.plot(
-            *roc_points(scores[:, ~is_member].ravel(), scores[:, is_member].ravel()),
+            *roc_curve(scores, is_member, held_out.units),
             color=colour,
             clip_on=False,
         )
@@ -346,6 +349,9 @@ def draw_decision_curve(findings: Findings) -> Sheet | None:
         "Treat all": (of_all, {"color": "0.45", "linestyle": "--"}),
         "Treat none": (0 * thresholds, {"color": "black", "linewidth": 0.7}),
     }
+    if findings.held_out.units.strata.any():
+        by_site = risks.net_benefits_of_sites(thresholds)
+        lines["By site alone"] = (by_site, {"color": "0.45", "linestyle": ":"})
     sheet = Sheet(
         1, {name: style for name, (_, style) in lines.items()}, height=HEIGHT, width=COLUMN
     )
@@ -369,10 +375,10 @@ PROBABILITIES_SECTION = Section(
 <p>These are the probabilities as the model issued them. {{ lines.cases_line(findings) }}</p>
 <div class="row">
 {% call figure("roc", "The ROC curve") %}
-{{ "Each class against the rest" if data.positive is none else "Every threshold, with a dot at the model's own" }}. A band is a pointwise 95% interval.
+{{ "Each class against the rest" if data.positive is none else "Every threshold, with a dot at the model's own" }}. {{ "The sites' curves are averaged." if findings.sites }} A band is a pointwise 95% interval.
 {% endcall %}
 {% call figure("calibration", "The calibration plot") %}
-Rows with like probabilities, with 95% intervals. {{ "The histogram shows how the probabilities are spread." if findings.may_draw_rows }}
+Rows with like {{ "ranks within their sites" if findings.sites else "probabilities" }}, with 95% intervals. {{ "The histogram shows how the probabilities are spread." if findings.may_draw_rows }}
 {% endcall %}
 {% call figure("decision_curve", "The decision curve") %}
 The model is of use at thresholds where its line is the highest.

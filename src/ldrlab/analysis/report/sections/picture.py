@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings
 from ldrlab.analysis.models.procedure import UNREDUCED
-from ldrlab.analysis.models.reduction import PLANE, ReducedRule
+from ldrlab.analysis.models.reduction import PLANE
 from ldrlab.analysis.report.sections import (
     BOX_CAPTION,
     COLUMN,
@@ -26,7 +26,7 @@ from ldrlab.analysis.report.sections.features import (
 from ldrlab.analysis.report.tables import loadings_table
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, row_moments
-from ldrlab.core.rule import Rule, fit_rule, log_odds, scores
+from ldrlab.core.rule import log_odds
 from ldrlab.reporting.figures import (
     FULL_LINE,
     NARROW,
@@ -55,27 +55,11 @@ def _with_classes_alike(points: Array, labels: Array) -> Moments:
     return row_moments(points, labels, np.full(labels.max() + 1, 1 / (labels.max() + 1)))
 
 
-def shows_saved_rule(findings: ComparisonFindings) -> bool:
-    """Say whether the picture has all the dimensions of the saved model."""
-    return 0 < (findings.model.dimensions or 0) <= PLANE
-
-
-def _leads(findings: ComparisonFindings, grid: Array) -> Array:
-    """Return scores (m, N) for points of the plane. The greatest is the class that is called."""
-    if isinstance(saved := findings.model.rule, ReducedRule) and shows_saved_rule(findings):
-        rule = Rule(saved.quadratic.maps[None], saved.quadratic.offsets[None], np.zeros(1))
-        cuts = np.maximum(findings.model.call_rule.cuts, 1e-300)
-        return -scores(rule, grid + saved.origin)[0] / 2 - np.log(cuts)[:, None]
-    assert findings.final.plane is not None
-    rule = fit_rule(_with_classes_alike(findings.final.plane, findings.cohort.labels))
-    return -scores(rule, grid)[0]
-
-
 def _draw_boundaries(axes: Axes, findings: ComparisonFindings, d: int) -> None:
     limits = axes.get_xlim(), axes.get_ylim()
     x, y = (np.linspace(*ends, GRID_POINTS) for ends in limits)
     grid = np.dstack(np.meshgrid(x, y)).reshape(-1, PLANE)
-    leads = _leads(findings, grid[:, :d]).reshape(-1, GRID_POINTS, GRID_POINTS)
+    leads = findings.leads_in_plane(grid[:, :d]).reshape(-1, GRID_POINTS, GRID_POINTS)
     for i, lead in enumerate(leads[1:], 1):  # every boundary has a class other than the first
         margin = lead - np.delete(leads, i, axis=0).max(axis=0)
         if margin.min() < 0 < margin.max():
@@ -181,7 +165,6 @@ PICTURE_SECTION = Section(
     figures={"plane": draw_held_out, "components": draw_components},
     helpers={
         "is_by_batch": is_by_batch,
-        "shows_saved_rule": shows_saved_rule,
         "BOX_CAPTION": BOX_CAPTION,
     },
     template="""
@@ -192,12 +175,13 @@ Each row is placed by models that never saw it, so noise overlaps here, unlike i
 {% elif findings.plane is none %}The line is the threshold of the call.
 {% else %}
 {{ "The ellipses hold 50% and 90% of a normal class like these points." if findings.plane.shape[1] == 2 else "The curves are normal densities like these points." }}
-{% if helpers.shows_saved_rule(findings) %}The boundaries are those of the saved model's call.
+{% if findings.shows_saved_rule %}The boundaries are those of the saved model's call.
 {% elif findings.model.dimensions %}These are the first two of {{ findings.model.dimensions }} directions, and the boundaries are those of the quadratic rule on these two alone.
 {% else %}The directions are Fisher's, and the boundaries are those of the quadratic rule on them. The saved model may see more.
 {% endif %}
-They were fitted to all rows, so count no errors from them.
+They were fitted to all rows, which flatters them a little.
 {% endif %}
+{% if findings.plane is not none %}<b>The picture's own balanced error is {{ "%.2f" % findings.plane_error }}</b>, and the model's {{ "%.2f" % held_out.error.value }}.{% endif %}
 {% endcall %}
 {% call figure("components", "The first two principal components") %}
 Principal components of the standardized features, which use no label.
