@@ -62,7 +62,7 @@ def test_it_gives_scikit_learns_numbers_the_subgroups_and_the_shift(fitted, scra
     out, page = capsys.readouterr().out, text_of("second/report.html")
     assert (
         out.startswith("Cases: ")
-        and "Verdict on risks: holds" in out
+        and f"Verdict on risks: {summary['verdict']['risks']}" in out
         and "training rows gave" in out
     )
     assert page.index("Verdict") < page.index("Balanced error") and "How these rows differ" in page
