@@ -17,7 +17,14 @@ rule all:
     default_target: True
     input:
         results.report,
-        TIMINGS,
+        results.summary,
+        results.provenance,
+        *CELLS,
+        *CHOICES,
+        *TABLES,
+        *CHECKS,
+        *FIGURES,
+        *TIMINGS,
 
 
 rule populations:
@@ -34,8 +41,9 @@ rule cells:
 
 rule tables:
     input:
+        CELLS,
         TABLES,
-        ON_REQUEST["tables"],
+        EXTRAS["tables"],
         TIMINGS,
         FETCHES,
 
@@ -43,12 +51,12 @@ rule tables:
 rule checks:
     input:
         CHECKS,
-        ON_REQUEST["checks"],
+        EXTRAS["checks"],
         FETCHES,
 
 
 rule figures:
     input:
         FIGURES,
-        ON_REQUEST["figures"],
+        EXTRAS["figures"],
         FETCHES,

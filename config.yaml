@@ -4,7 +4,7 @@ format: 1  # of this file
 # Every random number derives from the seed and the names of the population and n.
 seed: 2015
 
-# Training samples per cell. Raising it keeps the earlier ones.
+# Training samples per cell. Raising it computes only the new ones.
 replicates: 10000
 
 # Optional: stop a cell once its standard error is below this. `replicates` is then the cap.
@@ -19,7 +19,7 @@ populations: [config1, config2, config3, config4, config5, spectf]
 sample_sizes: [25, 50]
 
 # Also built in: lda, lad, pca, chernoff, dr, sy_whitened, sy_shrunk, sy_haff, sy_haff_hldr,
-# sy_ledoit_wolf, sy_glasso. Name a method of your own by its file, as in methods/mine.py.
+# sy_ledoit_wolf, sy_glasso. Name a method of your own by its file, in Python or R: methods/mine.py.
 # {name: sy_shrunk, shrinkage: [0.1, 0.5], label: Shrunk SY} runs both values, and with
 # `shrinkage: {tune: [0.1, 0.5]}` each training sample picks one. The full dimension runs too.
 # With more features than rows, write {name: sy, principal_components: 10}.
@@ -36,8 +36,8 @@ choose_r: []
 # Optional: find the sample size at which each method reaches this error.
 # target_error: 0.2
 
-# The rules that follow each reduction, and that also run in full dimension. The default is
-# quadratic. Also: linear, shrunk_quadratic, shrunk_linear.
+# The classifiers that follow each reduction, and that also run in full dimension. The default is
+# quadratic. Also: linear, shrunk_quadratic, shrunk_linear, or anything that `baselines` takes.
 # classifiers: [quadratic, linear]
 
 # Classifiers that run in full dimension on the same samples: mixture, blend, formula, logistic,
@@ -55,6 +55,13 @@ standardize: false
 # Optional: a table of published error rates to compare with. Its columns are
 # population, n, method, r, classifier, epmc, se and source.
 # published: stated.csv
+
+# A slow cell is split into this many jobs, for as many cores or nodes. It changes no result.
+parts: 8
+
+# true: also make the singular values, separability and other tables and figures that explain
+# the paper. A study with one of its populations and one of its methods always does.
+extras: false
 
 # The folder that a run writes. Give each study its own.
 results: results

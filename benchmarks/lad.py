@@ -42,9 +42,7 @@ def in_a_study(rng):
         for name in PAPER_TABLES:
             simulation = Simulation(population(shipped(name)), 25, 2015, 500)
             block, start = simulation.draw(0), time.perf_counter()
-            directions, _ = simulation.reduce(
-                block, load_method("lad"), r, simulation.new_failures()
-            )
+            directions, *_ = simulation.reduce(block, load_method("lad"), r)
             seconds.append((time.perf_counter() - start) / len(directions))
             for i in range(SAMPLES):
                 samples = np.split(simulation.training_rows(block, i), len(simulation.sizes))

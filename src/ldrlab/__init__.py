@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     )
     from ldrlab.estimators.classifiers import BlendedQDA, FormulaClassifier, MixedClassifier
     from ldrlab.estimators.reduced import LinearReduction, ReducedQDA
-    from ldrlab.study.simulation.stages import training_sample
+    from ldrlab.study.simulation.jobs import training_sample
 
 __version__ = "0.1.0"
 __all__ = [
@@ -48,7 +48,7 @@ _MODULES = (  # the quickest to import first
     "analysis.models.classifier",
     "analysis.compare",
     "analysis.validate",
-    "study.simulation.stages",
+    "study.simulation.jobs",
 )
 
 

@@ -13,7 +13,7 @@ from ldrlab.core.moments import rescaled, row_moments
 from ldrlab.core.rule import posteriors, scores
 from ldrlab.reduction.classifiers import CLASSIFIERS, linear, quadratic, shrunk_linear
 from ldrlab.study.keys import Plugin
-from ldrlab.study.simulation.baseline import Baseline
+from ldrlab.study.simulation.estimator import Estimator
 from ldrlab.study.simulation.simulation import Simulation
 from ldrlab.utils.errors import InputError
 from tests.samples import normal, one, population, random_moments
@@ -74,7 +74,7 @@ def test_a_baseline_gets_the_same_samples_and_priors_as_the_cells(study, rows, t
     block = simulation.draw(0)
     ours, theirs = (
         simulation.errors(block, quadratic.fit, None),
-        Baseline(simulation, Plugin("mine", "mine.py", "")).results(block),
+        Estimator(simulation, Plugin("mine", "mine.py", "")).results(block, None),
     )
     assert np.abs(ours[0] - theirs["error"]).max() < tolerance < ours[0].std()
 
@@ -84,7 +84,7 @@ def test_the_integrated_blend_has_the_error_of_the_estimator(study):
     simulation = Simulation(population(normal(*one(random_moments(2)))), 10, 0, 20)
     block = simulation.draw(0)
     integrated, tested = (
-        Baseline(simulation, Plugin(name, name, "")).results(block)["error"]
+        Estimator(simulation, Plugin(name, name, "")).results(block, None)["error"]
         for name in ("blend", "mine.py")
     )
     # The estimator deals its inner folds by the rows' content, so the two are not the same fit.

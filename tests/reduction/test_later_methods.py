@@ -125,10 +125,9 @@ def test_both_forms_of_haffs_sy_err_as_in_an_independent_simulation(name, r, the
     """Those errors are good to ±0.002."""
     simulation = Simulation(population(shipped(name)), 25, 2015, 2000)
     for method, expected in (("sy_haff_hldr", theirs), ("sy_haff", ours)):
-        failures = simulation.new_failures()
         errors = [
             simulation.errors(
-                b, quadratic.fit, simulation.reduce(b, load_method(method), r, failures)[0][..., :r]
+                b, quadratic.fit, simulation.reduce(b, load_method(method), r)[0][..., :r]
             )[0]
             for b in map(simulation.draw, simulation.blocks)
         ]

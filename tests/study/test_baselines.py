@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from ldrlab import training_sample
 from ldrlab.study.settings.loading import load_study
-from ldrlab.study.simulation.baseline import selected_features
+from ldrlab.study.simulation.estimator import selected_features
 from ldrlab.utils.errors import InputError
 from tests.study.helpers import PAIR, ROOT, Study, planned
 

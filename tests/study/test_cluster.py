@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ldrlab.study import resources
+from ldrlab.study.tasks import Tasks
 from tests.study.helpers import planned
 
 SUBMIT = """\
@@ -35,7 +36,7 @@ def test_short_cells_share_a_submission_and_give_the_local_tables(study, tmp_pat
 def test_requests_grow_with_the_study_and_long_cells_go_alone(study):
     def request(name, **overrides):
         plan = planned(populations=[name], **overrides)
-        seconds = resources.simulation_seconds(plan, population=name, n="12", stem="2")
+        seconds = Tasks(plan).seconds(f"cells/{name}/n12/sy/r2")
         return resources.simulation_mb(plan.facts[name]), seconds
 
     small, large = request("pair"), request("config2", replicates=10**6)

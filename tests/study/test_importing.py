@@ -61,12 +61,12 @@ def test_a_configfile_line_counts_and_a_late_one_is_refused(study):
 def test_a_message_names_the_file_and_the_key(study, settings, message):
     Path("mine.yaml").write_text(json.dumps(settings))
     with pytest.raises(InputError, match=message):
-        load_study(*trace(settings, ["mine.yaml"], [], {})[:2])
+        load_study(*trace(settings, ["--configfile", "mine.yaml"])[:2])
 
 
 def test_a_config_yaml_that_the_snakefile_loads_for_itself_is_not_the_studys(study):
     study.write("config.yaml", {"samples": ["a"], "study": SMALL})
-    assert len(load_study(*trace(SMALL, ["config.yaml"], [], {})[:2]).cells) == 4
+    assert len(load_study(*trace(SMALL, [])[:2]).cells) == 4
 
 
 def test_the_reference_may_be_named_by_its_label(study):

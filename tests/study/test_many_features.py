@@ -21,7 +21,7 @@ from ldrlab.study.settings.config import as_typed
 from ldrlab.study.settings.loading import load_study
 from ldrlab.study.settings.population_file import read_population
 from ldrlab.study.settings.yamlfile import Node
-from ldrlab.study.simulation.baseline import Baseline
+from ldrlab.study.simulation.estimator import Estimator
 from ldrlab.study.simulation.simulation import Simulation
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
@@ -145,8 +145,11 @@ def test_a_baselines_errors_match_brute_force(name, distribution, no_matrices, m
     file["classes"][0]["prior"] = 0.5
     simulation, rng = Simulation(population(file), "4+7+9", 0, 8), np.random.default_rng(0)
     parameters = (("pooling", 0.3), ("shrinkage", 1)) if name == "hdrda" else ()
-    baseline, block = Baseline(simulation, Plugin(name, name, "", parameters)), simulation.draw(0)
-    gaps, matrices = baseline.results(block)["error"], [AR_MATRIX, AR_MATRIX + STEPS, AR_MATRIX]
+    baseline, block = Estimator(simulation, Plugin(name, name, "", parameters)), simulation.draw(0)
+    gaps, matrices = (
+        baseline.results(block, None)["error"],
+        [AR_MATRIX, AR_MATRIX + STEPS, AR_MATRIX],
+    )
     means = [np.zeros(P), matrices[1][0] - matrices[1][2] / 2, np.full(P, 0.7)]
     for k in range(8):
         model, _ = baseline.fitted(simulation.training_rows(block, k), 0)

@@ -22,6 +22,9 @@ HEART = {
 def finished(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("finished"), populations=["pair", "heart"])
     study.write("data/populations/heart.yaml", HEART)
+    shutil.copytree(
+        ROOT / "data/uci", study / "data/uci"
+    )  # an input that stays put as ldrlab moves
     assert simulated(study.run(cores=2)) == dict(zip(SIMULATION, (1, 1, 1, 2, 4, 8), strict=True))
     return study
 
@@ -154,8 +157,8 @@ def test_any_edit_of_a_users_method_reruns_it_and_a_dry_run_says_why(study):
     before = study.errors("pair/n12/own/r1")
     study.write("own.py", OWN_METHOD.replace("three", "3"))
     dry = study.run("cells", "--dry-run")
-    assert dry.jobs == {"directions": 1, "cell": 1}
-    assert "reason: Updated input files: .snakemake/changed/params" in dry.output
+    assert dry.jobs == {"part": 8, "directions": 1, "cell": 1}
+    assert re.search(r"reason: Updated input files: .*own\.py", dry.output)
     study.write("own.py", OWN_METHOD.replace("[0, 1, 2]", "[2, 1, 0]"))
     study.run("cells")
     assert not np.array_equal(study.errors("pair/n12/own/r1"), before)
@@ -185,7 +188,7 @@ def test_a_new_seed_reruns_all_cells_and_no_fetch(study, finished):
     assert not any(row in finished.table("epmc") for row in study.table("epmc"))
 
 
-def test_more_replicates_rerun_all_cells_and_keep_the_earlier_values(study, finished):
+def test_more_replicates_keep_the_earlier_values(study, finished):
     study.configure(replicates=600)
     assert simulated(study.run("cells")) == {"draws": 2, "directions": 4, "cell": 8}
     for cell in finished.cell_times():

@@ -3,66 +3,88 @@
 import re
 
 from ldrlab.layout import BUNDLE, SHARED_TEMPLATES
-from ldrlab.reduction.criteria import CRITERIA
 from ldrlab.study import paths
 from ldrlab.study import resources as needs
-from ldrlab.study.keys import FULL, Plugin
-from ldrlab.study.runner import Runner, check_writable, one_message, remove_leftovers
+from ldrlab.study.receipts import remove_leftovers, remove_stale
+from ldrlab.study.runner import Runner, check_writable, one_message
 from ldrlab.study.settings.config import KEYS, trace
 from ldrlab.study.settings.loading import load_study
-from ldrlab.study.simulation.sizes import as_size
+from ldrlab.study.tasks import Tasks
 from ldrlab.utils.errors import listed
 
 # Checks the config, and every file that it names, before any job runs.
 with one_message():
-    given = workflow.config_settings
-    sources = trace(config, workflow.configfiles, given.configfiles, given.config)
-    study = load_study(sources.files, sources.overrides, Path(".snakemake/populations"))
+    sources = trace(config, sys.argv[1:])
+    study = load_study(sources.files, sources.overrides, Path(".snakemake/checked"))
 if sources.foreign_keys:
     logger.info(
         f"ldrlab leaves these config keys to your own rules: {listed(sources.foreign_keys)}"
     )
-results = paths.ResultPaths(study.results)
+results, tasks = paths.ResultPaths(study.results), Tasks(study, sys.argv[1:])
 SETTINGS_READ = {key: config.get(key) for key in KEYS}
 
 
-def check_config():
+def results_folder():
+    """The folder, under any prefix. This is first asked once the whole Snakefile has been read."""
     if late := [key for key in KEYS if config.get(key) != SETTINGS_READ[key]]:
         sys.exit(f"ldrlab: {listed(late)} changed too late; put `configfile:` above `include:`")
+    return Path(rules.write_report.output.summary).parent
 
 
-# call() names a file in src/ldrlab and a function there, which gets the rule's named inputs,
-# outputs and params. Only a worker imports that file, so Snakemake waits for no library.
-# if_stale() reruns a job when its code, params, inputs or outputs are not as they were.
-runner = Runner(rules, workflow.is_main_process, check_config)
-call, if_stale = runner.call, runner.if_stale
+# job() names a function in src/ldrlab/study with its settings, and gives the file of those settings.
+# run_job() calls that function in a warm worker, so Snakemake itself waits for no library.
+runner = Runner(results_folder)
+job, run_job = runner.job, runner.run
 
 POPULATIONS = expand(results.population, population=study.population_names)
 FETCHES = expand(results.fetched_record, uci=sorted({p.uci for p in study.populations if p.uci}))
-CELLS = paths.stage_files(results.cell, study.cells)
-DIRECTIONS = paths.stage_files(
-    results.directions,
-    [c for c in study.cells if c.method not in (FULL, *study.each_r, *study.tuned)],
-)
-CELL_KEYS = dict(zip(CELLS, study.cells))
+CELL_KEYS = {tasks.file(name): key for name, key in tasks.cell_keys.items()}
+CELLS, CHOICES = [*CELL_KEYS], [*map(tasks.file, tasks.choices)]
 CHOICE_OF_R = [results.table("choice_of_r")] if study.choices else []
-ON_REQUEST = {"tables": [], "checks": [], "figures": []}  # by the target that makes them
+EXTRAS = {"tables": [], "checks": [], "figures": []}  # by the target that makes them
 CAPTIONS = {}  # each figure's file in workflow/report
-
 GATHERING = needs.gathering(study)
-SIMULATING = {
-    "mem_mb": lambda wildcards: needs.simulation_mb(study.facts[wildcards.population]),
-    "runtime": lambda wildcards: needs.minutes(needs.simulation_seconds(study, **wildcards)),
-}
 
 
-def on_request(target, files):
-    """Return those of a rule's outputs that the default target is to make.
+class Stage:
+    """The input functions and resources of a rule whose jobs are tasks of the simulation."""
 
-    The paper's study has them all. Another has them, and keeps them fresh, once it has asked.
-    """
-    ON_REQUEST[target] += files
-    return [*files] if study.example or any(Path(file).exists() for file in files) else []
+    def __init__(self, pattern):
+        self.name = pattern.removeprefix(f"{results.folder}/").removesuffix(".npz")
+        self.resources = {
+            "mem_mb": lambda wildcards: needs.simulation_mb(
+                study.facts[self.task(wildcards).population]
+            ),
+            "runtime": lambda wildcards: needs.minutes(tasks.seconds(self.task(wildcards).name)),
+        }
+
+    def task(self, wildcards):
+        if (name := self.name.format(**wildcards)) not in tasks:
+            sys.exit(f"ldrlab: {name} is not in this study, or is one of its skipped cells")
+        return tasks[name]
+
+    def directions(self, wildcards):
+        return tasks.directions(self.task(wildcards).name)
+
+    def parts(self, wildcards):
+        return tasks.parts(self.task(wildcards).name)
+
+    def group(self, wildcards):
+        return tasks.group(self.task(wildcards).name)
+
+    def code(self, wildcards):
+        plugins = self.task(wildcards).method, *self.task(wildcards).classifiers
+        return [source(plugin.entry) for plugin in plugins if plugin and plugin.is_users]
+
+
+DRAWS, DIRECTIONS = Stage(results.draws), Stage(results.directions)
+CELL, CHOICE, PART = Stage(results.cell), Stage(results.choice), Stage("{task}")
+
+
+def extras(target, files):
+    """Return a rule's outputs if the default target is to make them. Its own `target` always does."""
+    EXTRAS[target] += files
+    return [*files] if study.extras else []
 
 
 def one_of(names):
@@ -70,19 +92,9 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def stems(classifiers):
-    """A wildcard constraint: the cells of these classifiers."""
-    return one_of({cell.stem for cell in study.cells if cell.classifier in classifiers})
-
-
-def if_short(group):
-    """Short jobs share a cluster submission; a long one has its own."""
-    return lambda w: group if needs.simulation_seconds(study, **w) < needs.SHORT_SECONDS else None
-
-
 def source(file):
-    """A file that no job makes. Its content counts and its time does not, and it gets no prefix."""
-    return ancient(local(str(file)))
+    """A file that no job makes, and so gets no prefix and is in no remote storage."""
+    return local(str(file))
 
 
 def bundled(folder):
@@ -107,35 +119,17 @@ def labels_file(wildcards):
     return [source(file)] if file else []
 
 
-def directions_file(wildcards):
-    if wildcards.method in study.each_r:
-        return [results.directions_at_r.format(r=cell_key(wildcards).r, **wildcards)]
-    return (
-        [] if wildcards.method in (FULL, *study.tuned) else [results.directions.format(**wildcards)]
-    )
+def definition(wildcards):
+    return paths.population_file(wildcards.population)
 
 
-def choice_keys(wildcards):
-    return study.choice_files[results.choice.format(**wildcards)]
-
-
-def directions_already_fitted(wildcards):
-    """Those of a method that fits each r apart, which a criterion then need not fit again."""
-    place = choice_keys(wildcards)[0][:3]
-    cells = [cell for cell in study.cells if cell[:3] == place and cell.method in study.each_r]
-    return paths.stage_files(results.directions_at_r, cells)
-
-
-def choice_plugins(wildcards):
-    keys = choice_keys(wildcards)
-    criteria = (Plugin.of(CRITERIA, key.criterion) for key in keys)
-    return tuple(dict.fromkeys([*criteria, *(study.classifier(key.classifier) for key in keys)]))
+def sampler_file(wildcards):
+    entry = study.facts[wildcards.population].recipe.sampler
+    return [source(paths.sampler_file(wildcards.population, entry))] if entry else []
 
 
 def cell_key(wildcards):
-    if (path := results.cell.format(**wildcards)) not in CELL_KEYS:
-        sys.exit(f"ldrlab: {path} is not in this study, or is one of its skipped cells")
-    return CELL_KEYS[path]
+    return tasks.cell_keys[CELL.task(wildcards).name]
 
 
 def reported(path, caption, category):

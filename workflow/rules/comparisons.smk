@@ -3,7 +3,7 @@
 TUNED = {
     file: cell
     for file, cell in CELL_KEYS.items()
-    if cell.method in study.tuned or cell.classifier in study.tuned_baselines
+    if cell.method in study.tuned or cell.classifier in study.tuned_classifiers
 }
 
 
@@ -12,8 +12,15 @@ if study.choices:
     rule choice_table:
         """How often each criterion picks each r, and the error that follows."""
         input:
-            if_stale("choice_table"),
-            choices=[*study.choice_files],
+            unpack(
+                job(
+                    "results.choices.write_choice_table",
+                    choice_keys=study.choices,
+                    choice_groups=study.choice_groups,
+                    study=study.for_tables(),
+                )
+            ),
+            choices=CHOICES,
         output:
             choice_of_r=table("choice_of_r"),
             choice_table=typeset("choice_table"),
@@ -21,12 +28,8 @@ if study.choices:
             results.log("choice_table"),
         resources:
             **GATHERING,
-        params:
-            choice_keys=study.choices,
-            choice_groups=study.choice_groups,
-            study=study.for_tables(),
         run:
-            call("study/results/choices.py", "write_choice_table", input, output, params, log)
+            run_job(input, output, log)
 
     TABLES += rules.choice_table.output
 
@@ -36,7 +39,13 @@ if TUNED:
     rule tuning_table:
         """How often each value of a tuned parameter is picked."""
         input:
-            if_stale("tuning_table"),
+            unpack(
+                job(
+                    "results.choices.write_tuning_table",
+                    cell_keys=tuple(TUNED.values()),
+                    study=study.for_tables(),
+                )
+            ),
             cells=[*TUNED],
         output:
             tuning=table("tuning"),
@@ -45,11 +54,8 @@ if TUNED:
             results.log("tuning_table"),
         resources:
             **GATHERING,
-        params:
-            cell_keys=tuple(TUNED.values()),
-            study=study.for_tables(),
         run:
-            call("study/results/choices.py", "write_tuning_table", input, output, params, log)
+            run_job(input, output, log)
 
     TABLES += rules.tuning_table.output
 
@@ -59,7 +65,13 @@ if study.may_select:
     rule selection_table:
         """The features that sparse rules use, against the true set."""
         input:
-            if_stale("selection_table"),
+            unpack(
+                job(
+                    "results.choices.write_selection_table",
+                    cell_keys=study.cells,
+                    study=study.for_tables(),
+                )
+            ),
             cells=CELLS,
         output:
             selection=table("selection"),
@@ -67,11 +79,8 @@ if study.may_select:
             results.log("selection_table"),
         resources:
             **GATHERING,
-        params:
-            cell_keys=study.cells,
-            study=study.for_tables(),
         run:
-            call("study/results/choices.py", "write_selection_table", input, output, params, log)
+            run_job(input, output, log)
 
     TABLES += rules.selection_table.output
 
@@ -81,7 +90,12 @@ if study.is_ranked:
     rule rank_tables:
         """Mean ranks over the populations, and tests of which methods differ."""
         input:
-            if_stale("rank_tables"),
+            unpack(
+                job(
+                    "results.ranking.write_rank_tables",
+                    study=study.for_tables(),
+                )
+            ),
             epmc=results.table("epmc"),
             choice_of_r=CHOICE_OF_R,
         output:
@@ -92,9 +106,7 @@ if study.is_ranked:
             results.log("rank_tables"),
         resources:
             **GATHERING,
-        params:
-            study=study.for_tables(),
         run:
-            call("study/results/ranking.py", "write_rank_tables", input, output, params, log)
+            run_job(input, output, log)
 
     TABLES += rules.rank_tables.output

@@ -11,8 +11,17 @@ TWO_CLASS = [name for name in MEASURED if study.facts[name].m == 2]
 rule error_figures:
     """Each method's error at each r: the paper's Figures 3-8."""
     input:
-        if_stale("error_figures"),
+        unpack(
+            job(
+                "figures.errors.draw_error_figures",
+                drawn=PLAIN,
+                study=study.for_tables(),
+                growing=study.growing,
+                target_error=study.target_error,
+            )
+        ),
         epmc=results.table("epmc"),
+        paired=results.table("paired"),
         choice_of_r=CHOICE_OF_R,
         populations=POPULATIONS,
     output:
@@ -30,19 +39,21 @@ rule error_figures:
     priority: 3
     resources:
         **GATHERING,
-    params:
-        drawn=PLAIN,
-        study=study.for_tables(),
-        growing=study.growing,
-        target_error=study.target_error,
     run:
-        call("study/figures/errors.py", "draw_error_figures", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule separability_figures:
     """What each reduction keeps, and the ROC areas and curves."""
     input:
-        if_stale("separability_figures"),
+        unpack(
+            job(
+                "figures.separability.draw_separability_figures",
+                methods=study.method_names,
+                dimensions=study.dimensions,
+                names=study.names,
+            )
+        ),
         populations=POPULATIONS,
         separability=results.table("separability"),
         feature_roc=results.table("feature_roc"),
@@ -55,22 +66,11 @@ rule separability_figures:
         results.log("separability_figures"),
     resources:
         **GATHERING,
-    params:
-        methods=study.method_names,
-        dimensions=study.dimensions,
-        names=study.names,
     run:
-        call(
-            "study/figures/separability.py",
-            "draw_separability_figures",
-            input,
-            output,
-            params,
-            log,
-        )
+        run_job(input, output, log)
 
 
-FIGURES = [*rules.error_figures.output, *on_request("figures", rules.separability_figures.output)]
+FIGURES = [*rules.error_figures.output, *extras("figures", rules.separability_figures.output)]
 
 
 if POINTS:
@@ -78,7 +78,13 @@ if POINTS:
     rule point_figures:
         """Each method's error at each r, at every point of a sweep."""
         input:
-            if_stale("point_figures"),
+            unpack(
+                job(
+                    "figures.errors.draw_point_figures",
+                    drawn=POINTS,
+                    study=study.for_tables(),
+                )
+            ),
             epmc=results.table("epmc"),
             populations=[results.population.format(population=name) for name in POINTS],
         output:
@@ -87,13 +93,10 @@ if POINTS:
             results.log("point_figures"),
         resources:
             **GATHERING,
-        params:
-            drawn=POINTS,
-            study=study.for_tables(),
         run:
-            call("study/figures/errors.py", "draw_point_figures", input, output, params, log)
+            run_job(input, output, log)
 
-    FIGURES += on_request("figures", rules.point_figures.output)
+    FIGURES += extras("figures", rules.point_figures.output)
 
 
 if study.published:
@@ -101,7 +104,12 @@ if study.published:
     rule published_figure:
         """How far our error rates are from the published ones."""
         input:
-            if_stale("published_figure"),
+            unpack(
+                job(
+                    "figures.errors.draw_published_figure",
+                    names=study.names,
+                )
+            ),
             published=results.table("published"),
         output:
             figure=figures("figure_published", "published"),
@@ -109,10 +117,8 @@ if study.published:
             results.log("published_figure"),
         resources:
             **GATHERING,
-        params:
-            names=study.names,
         run:
-            call("study/figures/errors.py", "draw_published_figure", input, output, params, log)
+            run_job(input, output, log)
 
     FIGURES += rules.published_figure.output
 
@@ -122,7 +128,7 @@ if study.example:
     rule example_figures:
         """A stand-in for the paper's Figures 1 and 2."""
         input:
-            if_stale("example_figures"),
+            unpack(job("figures.teaching.draw_example_figures")),
             population=results.population.format(population=paths.EXAMPLE),
         output:
             plane=figures("figure_plane", "figure1"),
@@ -132,7 +138,7 @@ if study.example:
         resources:
             **GATHERING,
         run:
-            call("study/figures/teaching.py", "draw_example_figures", input, output, params, log)
+            run_job(input, output, log)
 
     FIGURES += rules.example_figures.output
 
@@ -142,7 +148,13 @@ if study.teaching:
     rule teaching_figures:
         """Two figures that explain the separability measures."""
         input:
-            if_stale("teaching_figures"),
+            unpack(
+                job(
+                    "figures.teaching.draw_teaching_figures",
+                    teaching=study.teaching,
+                    seed=study.seed,
+                )
+            ),
         output:
             scatter=figures("figure_scatter", "teaching_scatter"),
             overlap=figures("figure_overlap", "teaching_roc"),
@@ -150,10 +162,7 @@ if study.teaching:
             results.log("teaching_figures"),
         resources:
             **GATHERING,
-        params:
-            teaching=study.teaching,
-            seed=study.seed,
         run:
-            call("study/figures/teaching.py", "draw_teaching_figures", input, output, params, log)
+            run_job(input, output, log)
 
-    FIGURES += on_request("figures", rules.teaching_figures.output)
+    FIGURES += extras("figures", rules.teaching_figures.output)

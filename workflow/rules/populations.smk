@@ -9,7 +9,13 @@ localrules:
 rule fetch:
     """Download a UCI data set and check it against its snapshot."""
     input:
-        if_stale("fetch"),
+        unpack(
+            job(
+                "uci.fetch",
+                uci=lambda wildcards: int(wildcards.uci),
+                offline=study.offline,
+            )
+        ),
         snapshots=snapshot,
     output:
         rows=results.fetched_rows,
@@ -19,17 +25,21 @@ rule fetch:
     priority: 5  # rows that differ should stop the run at its start
     resources:
         **GATHERING,
-    params:
-        uci=lambda wildcards: int(wildcards.uci),
-        offline=study.offline,
     run:
-        call("study/uci.py", "fetch", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule estimate:
     """Estimate a population from the rows of a data set."""
     input:
-        if_stale("estimate"),
+        unpack(
+            job(
+                "datasets.estimate",
+                definition=definition,
+                kind=lambda wildcards: study.facts[wildcards.population].kind,
+                digest=lambda wildcards: study.facts[wildcards.population].digest,
+            )
+        ),
         data=data_file,
         labels=labels_file,
     output:
@@ -41,17 +51,23 @@ rule estimate:
     priority: 4
     resources:
         **GATHERING,
-    params:
-        kind=lambda wildcards: study.facts[wildcards.population].kind,
-        digest=lambda wildcards: study.facts[wildcards.population].digest,
     run:
-        call("study/datasets.py", "estimate", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule generate:
     """Build a population, or one point of a sweep, from its parameters or its sampler."""
     input:
-        if_stale("generate"),
+        unpack(
+            job(
+                "settings.population_file.generate",
+                definition=definition,
+                kind=lambda wildcards: study.facts[wildcards.population].kind,
+                digest=lambda wildcards: study.facts[wildcards.population].digest,
+                point=lambda wildcards: study.facts[wildcards.population].point,
+            )
+        ),
+        code=sampler_file,
     output:
         population=results.population,
     log:
@@ -61,9 +77,5 @@ rule generate:
     priority: 4
     resources:
         **GATHERING,
-    params:
-        kind=lambda wildcards: study.facts[wildcards.population].kind,
-        digest=lambda wildcards: study.facts[wildcards.population].digest,
-        point=lambda wildcards: study.facts[wildcards.population].point,
     run:
-        call("study/settings/population_file.py", "generate", input, output, params, log)
+        run_job(input, output, log)

@@ -6,7 +6,13 @@ DRAWN = {Path(file).stem for file in FIGURES}
 rule write_report:
     """The report, the summary and the provenance."""
     input:
-        if_stale("write_report"),
+        unpack(
+            job(
+                "report.page.write_report",
+                study=study,
+                captions=tuple((name, file) for name, file in CAPTIONS.items() if name in DRAWN),
+            )
+        ),
         tables=[*TABLES, *CHECKS],
         figures=FIGURES,
         populations=POPULATIONS,
@@ -21,37 +27,38 @@ rule write_report:
         results.log("write_report"),
     resources:
         **GATHERING,
-    params:
-        study=study,
-        captions=tuple((name, file) for name, file in CAPTIONS.items() if name in DRAWN),
     run:
-        call("study/report/page.py", "write_report", input, output, params, log)
+        run_job(input, output, log)
+
+
+def say_removed(files, why):
+    if files:
+        names = listed(sorted({Path(file).stem for file in files}), 20)
+        logger.warning(f"Removed {len(files)} tables and figures {why.format(names)}")
 
 
 onstart:
-    check_writable(Path(results.folder))
-    wanted = {*TABLES, *CHECKS, *FIGURES, *TIMINGS}.union(*ON_REQUEST.values())
-    if removed := remove_leftovers(Path(results.folder), wanted):
-        logger.warning(
-            f"Removed {len(removed)} tables and figures that are no longer in the study: "
-            f"{listed(sorted({Path(file).stem for file in removed}), 20)}. Their cells are kept. "
-            "To keep two studies apart, give each a folder with `results:`."
-        )
-    if not workflow.use_threads:
-        logger.warning(
-            "This run will be several times as fast with the line "
-            "`force-use-threads: true` in profiles/default/config.yaml."
-        )
+    check_writable(results_folder())
+    wanted = {*TABLES, *CHECKS, *FIGURES, *TIMINGS}.union(*EXTRAS.values())
+    say_removed(
+        remove_leftovers(results_folder(), wanted),
+        "that are no longer in the study: {}. Their cells are kept. To keep two studies apart, "
+        "give each a folder with `results:`.",
+    )
 
 
 onsuccess:
-    if workflow.touch:
-        runner.accept_stale_results()
+    jobs, optional = runner.single_jobs(), [] if study.extras else sum(EXTRAS.values(), [])
+    say_removed(
+        remove_stale(results_folder(), jobs.values(), {*optional}),
+        "that were made on request, and are now out of date: {}. `extras: true` keeps them fresh.",
+    )
     # An earlier run's summary may be of other settings.
-    is_fresh = not runner.job("write_report", {}).changes()
+    summary = results_folder() / "summary.txt"
+    is_fresh = (
+        "write_report" in jobs and not jobs["write_report"].changes() and summary.exists()
+    )
     closing = (
-        Path(results.summary).read_text("utf-8")
-        if is_fresh
-        else f"The results are in {results.folder}/."
+        summary.read_text("utf-8") if is_fresh else f"The results are in {results.folder}/."
     )
     logger.info(f"\n{closing.rstrip()}", extra={"closing": True})

@@ -5,159 +5,102 @@
 rule draws:
     """Draw the training samples that all methods share."""
     input:
-        if_stale("draws"),
+        unpack(job("simulation.jobs.write_draws", task=DRAWS.task)),
         population=results.population,
     output:
         draws=results.draws,
     log:
-        results.log("draws/{population}/n{n}"),
+        results.log(DRAWS.name),
     priority: 1
     group:
-        if_short("samples")
+        DRAWS.group
     resources:
-        **SIMULATING,
-    params:
-        n=lambda wildcards: as_size(wildcards.n),
-        seed=study.seed,
-        replicates=study.replicates,
-        is_adaptive=bool(study.precision),
+        **DRAWS.resources,
     run:
-        call("study/simulation/stages.py", "write_draws", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule directions:
-    """Find one method's directions for every sample, once for all r."""
+    """Find one method's directions for every sample: once for all r, or for each if it must."""
     input:
-        if_stale("directions"),
+        unpack(job("simulation.jobs.write_directions", task=DIRECTIONS.task)),
         population=results.population,
         draws=results.draws,
+        code=DIRECTIONS.code,
+        parts=DIRECTIONS.parts,
     output:
         directions=results.directions,
     log:
-        results.log("directions/{population}/n{n}/{method}"),
+        results.log(DIRECTIONS.name),
     wildcard_constraints:
         n="[0-9+]+",
-        method=one_of(set(study.method_names) - {*study.each_r, *study.tuned}),
     priority: 2
     group:
-        if_short("samples")
+        DIRECTIONS.group
     resources:
-        **SIMULATING,
-    params:
-        n=lambda wildcards: as_size(wildcards.n),
-        method=lambda wildcards: study.method(wildcards.method),
-        seed=study.seed,
-        replicates=study.replicates,
-        is_adaptive=bool(study.precision),
+        **DIRECTIONS.resources,
     run:
-        call("study/simulation/stages.py", "write_directions", input, output, params, log)
-
-
-rule directions_at_r:
-    """The same, for a method that fits each r apart."""
-    input:
-        if_stale("directions_at_r"),
-        population=results.population,
-        draws=results.draws,
-    output:
-        directions=results.directions_at_r,
-    log:
-        results.log("directions/{population}/n{n}/{method}/r{r}"),
-    wildcard_constraints:
-        method=one_of(study.each_r),
-    priority: 2
-    group:
-        if_short("samples")
-    resources:
-        **SIMULATING,
-    params:
-        n=lambda wildcards: as_size(wildcards.n),
-        method=lambda wildcards: study.method(wildcards.method),
-        r=lambda wildcards: int(wildcards.r),
-        seed=study.seed,
-        replicates=study.replicates,
-        is_adaptive=bool(study.precision),
-    run:
-        call("study/simulation/stages.py", "write_directions", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule cell:
-    """Find the conditional error of every sample's rule."""
+    """Find the conditional error of every sample's classifier, after any reduction."""
     input:
-        if_stale("cell"),
+        unpack(job("simulation.jobs.write_cell", key=cell_key, task=CELL.task)),
         population=results.population,
         draws=results.draws,
-        directions=directions_file,
+        directions=CELL.directions,
+        code=CELL.code,
+        parts=CELL.parts,
     output:
         cell=results.cell,
     log:
-        results.log("cells/{population}/n{n}/{method}/r{stem}"),
-    wildcard_constraints:
-        stem=stems(study.classifier_names),
+        results.log(CELL.name),
     priority: 3
     group:
-        if_short("cells")
+        CELL.group
     resources:
-        **SIMULATING,
-    params:
-        key=cell_key,
-        method=lambda wildcards: study.method(wildcards.method),
-        classifier=lambda wildcards: study.classifier(cell_key(wildcards).classifier),
-        seed=study.seed,
-        replicates=study.replicates,
-        precision=study.precision,
+        **CELL.resources,
     run:
-        call("study/simulation/stages.py", "write_cell", input, output, params, log)
-
-
-rule baseline:
-    """Find the error of a classifier that takes each sample's rows, in full dimension."""
-    input:
-        if_stale("baseline"),
-        population=results.population,
-        draws=results.draws,
-    output:
-        cell=results.cell,
-    log:
-        results.log("cells/{population}/n{n}/{method}/r{stem}"),
-    wildcard_constraints:
-        stem=stems(study.baseline_names),
-    priority: 3
-    group:
-        if_short("cells")
-    resources:
-        **SIMULATING,
-    params:
-        key=cell_key,
-        baseline=lambda wildcards: study.classifier(cell_key(wildcards).classifier),
-        seed=study.seed,
-        replicates=study.replicates,
-        precision=study.precision,
-        most_replicates=lambda wildcards: study.most_replicates[cell_key(wildcards).classifier],
-    run:
-        call("study/simulation/baseline.py", "write_baseline", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule choice:
     """Let criteria pick r from each sample, and find the errors that follow."""
     input:
-        if_stale("choice"),
+        unpack(job("simulation.jobs.write_choice", task=CHOICE.task)),
         population=results.population,
         draws=results.draws,
-        directions=directions_already_fitted,
+        directions=CHOICE.directions,
+        code=CHOICE.code,
+        parts=CHOICE.parts,
     output:
         choice=results.choice,
     log:
-        results.log("choices/{population}/n{n}/{method}/{criteria}"),
+        results.log(CHOICE.name),
     priority: 3
     resources:
-        **SIMULATING,
-    params:
-        choice_keys=choice_keys,
-        method=lambda wildcards: study.method(wildcards.method),
-        plugins=choice_plugins,
-        seed=study.seed,
-        replicates=study.replicates,
-        precision=study.precision,
+        **CHOICE.resources,
     run:
-        call("study/simulation/choice.py", "write_choice", input, output, params, log)
+        run_job(input, output, log)
+
+
+rule part:
+    """Compute a share of the replicates of a slow job above, on a core or a node of its own."""
+    input:
+        unpack(job("simulation.jobs.write_part", task=lambda w: tasks.part(w.task, int(w.part)))),
+        population=lambda w: results.population.format(population=tasks[w.task].population),
+        draws=lambda w: [results.draws.format(**vars(tasks[w.task]))],
+        directions=PART.directions,
+        code=PART.code,
+    output:
+        part=results.part,
+    log:
+        results.log("parts/{task}/{part}"),
+    wildcard_constraints:
+        part="[0-9]+",
+    priority: 2
+    resources:
+        **PART.resources,
+    run:
+        run_job(input, output, log)

@@ -6,9 +6,19 @@ HAS_SUBSPACES = study.methods and any(facts.has_parameters for facts in study.po
 rule error_tables:
     """Error rates, their paired differences, the best reductions, and their subspaces."""
     input:
-        if_stale("error_tables"),
+        unpack(
+            job(
+                "results.error_tables.write_error_tables",
+                cell_keys=study.cells,
+                choice_groups=study.choice_groups,
+                undefined=study.skipped,
+                undefined_choices=study.skipped_choices,
+                facts=study.populations,
+                study=study.for_tables(),
+            )
+        ),
         cells=CELLS,
-        choices=[*study.choice_files],
+        choices=CHOICES,
     output:
         epmc=table("epmc"),
         paired=table("paired"),
@@ -23,23 +33,22 @@ rule error_tables:
     priority: 3
     resources:
         **GATHERING,
-    params:
-        cell_keys=study.cells,
-        choice_groups=study.choice_groups,
-        undefined=study.skipped,
-        undefined_choices=study.skipped_choices,
-        facts=study.populations,
-        study=study.for_tables(),
     run:
-        call("study/results/error_tables.py", "write_error_tables", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule spectrum_tables:
     """Ranks and singular values: the paper's Tables 1-7."""
     input:
-        if_stale("spectrum_tables"),
+        unpack(
+            job(
+                "results.spectra.write_spectrum_tables",
+                methods=study.methods,
+                names=study.names,
+            )
+        ),
         populations=POPULATIONS,
-        directions=DIRECTIONS,
+        directions=tasks.nested_directions(),
     output:
         singular_values=table("singular_values"),
         ranks=table("ranks"),
@@ -49,17 +58,21 @@ rule spectrum_tables:
         results.log("spectrum_tables"),
     resources:
         **GATHERING,
-    params:
-        methods=study.methods,
-        names=study.names,
     run:
-        call("study/results/spectra.py", "write_spectrum_tables", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule separability_tables:
     """How far apart the classes are, before and after each reduction."""
     input:
-        if_stale("separability_tables"),
+        unpack(
+            job(
+                "results.separability.write_separability_tables",
+                methods=study.methods,
+                dimensions=study.dimensions,
+                names=study.names,
+            )
+        ),
         populations=POPULATIONS,
     output:
         separability=table("separability", "Separability"),
@@ -71,25 +84,19 @@ rule separability_tables:
     priority: 3
     resources:
         **GATHERING,
-    params:
-        methods=study.methods,
-        dimensions=study.dimensions,
-        names=study.names,
     run:
-        call(
-            "study/results/separability.py",
-            "write_separability_tables",
-            input,
-            output,
-            params,
-            log,
-        )
+        run_job(input, output, log)
 
 
 rule theorem:
     """Does SY's projection keep the Bayes rule?"""
     input:
-        if_stale("theorem"),
+        unpack(
+            job(
+                "results.spectra.write_theorem",
+                names=study.names,
+            )
+        ),
         populations=POPULATIONS,
     output:
         theorem=table("theorem", "Checks"),
@@ -97,40 +104,41 @@ rule theorem:
         results.log("theorem"),
     resources:
         **GATHERING,
-    params:
-        names=study.names,
     run:
-        call("study/results/spectra.py", "write_theorem", input, output, params, log)
+        run_job(input, output, log)
 
 
 rule timings:
     """Each method's time for a fit."""
     input:
-        if_stale("timings"),
+        unpack(
+            job(
+                "results.timings.write_timings",
+                cell_keys=study.cells,
+                methods=study.methods,
+                baselines=study.estimators,
+                seed=study.seed,
+                names=study.names,
+            )
+        ),
         populations=POPULATIONS,
-        draws=paths.stage_files(results.draws, study.cells),
     output:
         timings=table("timings"),
     log:
         results.log("timings"),
     resources:
         **GATHERING,
-    params:
-        cell_keys=study.cells,
-        methods=study.methods,
-        baselines=study.baselines,
-        names=study.names,
     run:
-        call("study/results/timings.py", "write_timings", input, output, params, log)
+        run_job(input, output, log)
 
 
 TIMINGS = [*rules.timings.output]  # a target, but no job's input
 TABLES = [
     *rules.error_tables.output,
-    *on_request("tables", rules.spectrum_tables.output),
-    *on_request("tables", rules.separability_tables.output),
+    *extras("tables", rules.spectrum_tables.output),
+    *extras("tables", rules.separability_tables.output),
 ]
-CHECKS = on_request("checks", rules.theorem.output)
+CHECKS = extras("checks", rules.theorem.output)
 MODELLED = tuple(p for p in study.populations if p.has_data and p.evaluation == "normal")
 
 
@@ -139,7 +147,13 @@ if study.target_error:
     rule sample_size:
         """The n at which each method reaches the target error."""
         input:
-            if_stale("sample_size"),
+            unpack(
+                job(
+                    "results.error_tables.write_sample_size",
+                    target_error=study.target_error,
+                    names=study.names,
+                )
+            ),
             epmc=results.table("epmc"),
         output:
             sample_size=table("sample_size"),
@@ -147,11 +161,8 @@ if study.target_error:
             results.log("sample_size"),
         resources:
             **GATHERING,
-        params:
-            target_error=study.target_error,
-            names=study.names,
         run:
-            call("study/results/error_tables.py", "write_sample_size", input, output, params, log)
+            run_job(input, output, log)
 
     TABLES += rules.sample_size.output
 
@@ -161,20 +172,24 @@ if study.published:
     rule published:
         """Set the error rates that others have published beside ours."""
         input:
-            if_stale("published"),
+            unpack(
+                job(
+                    "results.published.write_published",
+                    study=study.for_tables(),
+                )
+            ),
             stated=source(paths.published_file(study.published)),
             epmc=results.table("epmc"),
             choice_of_r=CHOICE_OF_R,
         output:
             published=table("published", "Checks"),
+            published_table=typeset("published_table"),
         log:
             results.log("published"),
         resources:
             **GATHERING,
-        params:
-            study=study.for_tables(),
         run:
-            call("study/results/published.py", "write_published", input, output, params, log)
+            run_job(input, output, log)
 
     CHECKS += rules.published.output
 
@@ -184,7 +199,15 @@ if MODELLED:
     rule normality:
         """Do a data set's real rows agree with the normal classes that stand for them?"""
         input:
-            if_stale("normality"),
+            unpack(
+                job(
+                    "results.error_tables.write_normality",
+                    facts=MODELLED,
+                    sample_sizes=study.sample_sizes,
+                    seed=study.seed,
+                    names=study.names,
+                )
+            ),
             populations=[results.population.format(population=p.population) for p in MODELLED],
         output:
             normality=table("normality", "Checks"),
@@ -192,13 +215,8 @@ if MODELLED:
             results.log("normality"),
         resources:
             **GATHERING,
-        params:
-            facts=MODELLED,
-            sample_sizes=study.sample_sizes,
-            seed=study.seed,
-            names=study.names,
         run:
-            call("study/results/error_tables.py", "write_normality", input, output, params, log)
+            run_job(input, output, log)
 
     CHECKS += rules.normality.output
 
@@ -208,7 +226,15 @@ if study.example:
     rule check:
         """Set the paper's numbers and claims beside ours."""
         input:
-            if_stale("check"),
+            unpack(
+                job(
+                    "results.paper.write_checks",
+                    cell_keys=study.cells,
+                    replicates=0 if study.precision else study.replicates,  # that every cell has
+                    standardize=study.standardize,
+                    names=study.names,
+                )
+            ),
             populations=POPULATIONS,
             cells=CELLS,
             epmc=results.table("epmc"),
@@ -223,12 +249,7 @@ if study.example:
             results.log("check"),
         resources:
             **GATHERING,
-        params:
-            cell_keys=study.cells,
-            replicates=0 if study.precision else study.replicates,  # that every cell has
-            standardize=study.standardize,
-            names=study.names,
         run:
-            call("study/results/paper.py", "write_checks", input, output, params, log)
+            run_job(input, output, log)
 
     CHECKS += rules.check.output

@@ -1,5 +1,6 @@
 """Class means and covariances, and what every method computes from them."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, cast
@@ -228,6 +229,13 @@ def row_labels(counts: Array) -> Array:
 def some(moments: Moments, replicates: Array | slice) -> Moments:
     means, covariances = moments.means[replicates], moments.covariances[replicates]
     return moments._replace(means=means, covariances=covariances)
+
+
+def sample_seeds(moments: Moments) -> list[int]:
+    """Return a seed for each sample that follows from the sample itself, whatever comes with it."""
+    # Single precision keeps the last digits of another processor out of it.
+    numbers = np.hstack([moments.means, np.sqrt(class_variances(moments))]).astype(np.float32)
+    return [int.from_bytes(hashlib.sha256(each.tobytes()).digest()[:8]) for each in numbers]
 
 
 def unit_scales(moments: Moments) -> Array:

@@ -1,6 +1,7 @@
 """From a training sample's moments to a rule: the one path of estimators and simulation."""
 
 from collections.abc import Callable, Iterator
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -18,6 +19,24 @@ from ldrlab.core.rule import Rule
 Fit = Callable[[Moments], Rule]
 UNEVEN = 1e3
 ROW_NUMBERS = 2**22  # in the training rows that a method gets at a time
+
+
+@runtime_checkable
+class RowClassifier(Protocol):
+    """A classifier of one sample's rows, where a `Fit` takes many samples' moments."""
+
+    def scores(self, rows: Array, labels: Array, points: Array) -> Array:
+        """Fit to the rows, and return −2 × each class's log probability (m, T) at the points."""
+
+
+class Follower(Protocol):
+    """The classifier that follows a reduction."""
+
+    @property
+    def fit(self) -> Fit | RowClassifier: ...
+
+    def largest_r(self, counts: Array) -> float:
+        """Return the most dimensions that it can take with these class sizes."""
 
 
 def rows_in_pieces(

@@ -34,13 +34,15 @@ def shrunk(covariances: Array, counts: Array, scales: Array) -> Array:
 MOST_STEPS, SETTLED = 1000, 1e-4
 
 
-def haff(covariances: Array, counts: Array) -> Array:
+def haff(covariances: Array, counts: Array, least_freedom: float) -> Array:
     """Return Haff's (1979) precision. His constants are for the sum of squares, (n − 1)S."""
     p, n = covariances.shape[-1], counts[:, None, None]
     trace = np.einsum("rmii->rm", covariances)[..., None, None]
     evenness = p * np.exp(np.linalg.slogdet(covariances).logabsdet / p)[..., None, None] / trace
-    freedom = np.maximum(n - p - 2, 1)  # the formula has no meaning below that
-    share = np.minimum(4 * (p * p - 1) / (freedom * p * p), 1) * evenness ** (1 / p)
+    freedom = np.maximum(n - p - 2, least_freedom)
+    with np.errstate(divide="ignore"):
+        share = np.minimum(4 * (p * p - 1) / p**2 / freedom, 1) if p > 1 else 0 * freedom
+    share = share * evenness ** (1 / p)
     inverse = (1 - share) * freedom * np.linalg.inv(covariances)
     return (inverse + share * (n * p - p - 2) / trace * np.eye(p)) / (n - 1)
 

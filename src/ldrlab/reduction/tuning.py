@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import product, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from ldrlab.core.moments import Moments, row_labels, sample_moments, some, writt
 from ldrlab.core.rows import NEVER
 from ldrlab.core.rule import Rule
 from ldrlab.reduction.classifiers import quadratic
-from ldrlab.reduction.fitting import Fit, fit_reduced, prepare
+from ldrlab.reduction.fitting import Fit, RowClassifier, fit_reduced, prepare
 from ldrlab.reduction.methods import Method, Value, load_method
 from ldrlab.utils.errors import InputError
 
@@ -66,13 +66,16 @@ def _mapped(rule: Rule, points: Array) -> Array:
 def scores_at_each_r(
     method: Method,
     dimensions: Sequence[int],
-    fit: Fit,
+    fit: Fit | RowClassifier,
     moments: Moments,
     rows: Array,
     points: Array,
 ) -> Array:
     """Fit to samples, and score each one's points (R, T, p) at each r: (dimensions, R, m, T)."""
     each_r = method.at_each_r(moments, dimensions, rows)
+    if isinstance(fit, RowClassifier):
+        labels = row_labels(moments.counts)
+        return np.array([[*map(fit.scores, rows @ x, repeat(labels), points @ x)] for x in each_r])
     if fit is quadratic.fit and not method.each_r and dimensions[1:]:
         rule, basis = fit_reduced(fit, moments, each_r[int(np.argmax(dimensions))])
         if not rule.singular.any():  # its maps are triangular, so each direction adds one term
@@ -90,7 +93,7 @@ def scores_at_each_r(
 def held_out_scores(
     methods: Sequence[Method],
     dimensions: Sequence[int],
-    fit: Fit,
+    fit: Fit | RowClassifier,
     whole: Moments,
     rows: Array,
     folds: Array,
@@ -116,7 +119,7 @@ def _brier_scores(scores: Array, labels: Array) -> Array:
 def held_out_losses(
     methods: Sequence[Method],
     dimensions: Sequence[int],
-    fit: Fit,
+    fit: Fit | RowClassifier,
     whole: Moments,
     rows: Array,
     folds: Array | None = None,
@@ -148,7 +151,7 @@ class TunedMethod(Method):
     """It is tuned for one r and one classifier, since the best value depends on both."""
 
     candidates: tuple[Method, ...] = ()
-    fit: Fit = quadratic.fit
+    fit: Fit | RowClassifier = quadratic.fit
 
     @property
     def needs_rows(self) -> bool:
@@ -221,5 +224,5 @@ def load_setting(entry: str, parameters: Parameters) -> Method:
     )
 
 
-def tuned_for(method: Method, fit: Fit) -> Method:
+def tuned_for(method: Method, fit: Fit | RowClassifier) -> Method:
     return replace(method, fit=fit) if isinstance(method, TunedMethod) else method

@@ -10,7 +10,9 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import TextToPath
 from matplotlib.transforms import ScaledTranslation
 
 from ldrlab.reporting.maths import has_maths, with_dollars
@@ -24,7 +26,10 @@ COLOURS = (
     *("#999933", "#882255", "#44AA99", "#AA4499", "#117733", "#CC6677", "#DDCC77"),
 )
 CLASS_COLOURS = ("#004488", "#BB5566", "#DDAA33", "#555555", "#6699CC", "#997700")
-BASELINE_COLOURS = ("#882255", "#6699CC", "#997700", "#117733", "#555555")
+BASELINE_COLOURS = (
+    *("#882255", "#6699CC", "#997700", "#117733", "#555555", "#EE3377"),
+    *("#332288", "#44AA99", "#CC3311", "#AA4499", "#999933", "#663300"),
+)
 # So that lines differ in grey too. None is that of the full dimension, or of the Bayes error.
 BASELINE_DASHES = (
     *("-", (0, (6, 1.5, 1, 1.5)), (0, (10, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (2, 1))),
@@ -57,12 +62,12 @@ def method_styles(names: tuple[str, ...]) -> Styles:
 
 
 def baseline_styles(names: tuple[str, ...]) -> Styles:
-    """Return lines, in colours that none of the paper's methods has."""
-    known = ["blend", "logistic", "svm", "forest", "mixture", "pls", "lasso"]
-    order = [*known, *(name for name in names if name not in known)]
-    styles = zip(cycle(BASELINE_COLOURS), cycle(BASELINE_DASHES), order)
-    every = {name: {"color": colour, "linestyle": line} for colour, line, name in styles}
-    return {name: every[name] for name in names}
+    """Return lines with open markers, in colours that none of the paper's methods has."""
+    styles = zip(cycle(BASELINE_COLOURS), cycle(BASELINE_DASHES), cycle(MARKERS), names)
+    return {
+        name: {"color": colour, "linestyle": line, "marker": marker, "mfc": "white", "mew": 0.7}
+        for colour, line, marker, name in styles
+    }
 
 
 def dodges(count: int, width: float) -> list[float]:
@@ -104,6 +109,7 @@ in_house_style = matplotlib.rc_context(STYLE)
 
 # Shrunk to a journal's column of 3.5 inches, a narrow figure's text is still over 6 points.
 NARROW, WIDE = 5.0, 7.0
+LEAST_PANEL = 2.2  # across
 LEFT, RIGHT, TOP = 0.62, 0.12, 0.04
 ABOVE_PANEL, TEXT_LINE, CHARACTER = 0.26, 0.2, 0.062
 # Without a date or a version, the same figure is the same bytes.
@@ -119,6 +125,13 @@ def shortened(text: str, most: int) -> str:
 
 def _for_mathtext(text: str) -> str:
     return with_dollars(text, lambda part: part.replace("$", r"\$"))
+
+
+def room_for(names: Iterable[str]) -> float:
+    """Return the margin, in inches, that these names need beside a panel."""
+    font, paths = FontProperties(), TextToPath()
+    widths = (paths.get_text_width_height_descent(with_dollars(x), font, False)[0] for x in names)
+    return 0.25 + max(widths, default=0) / 72
 
 
 def name_rows(axes: Axes, names: list[str]) -> None:
@@ -147,6 +160,7 @@ class Sheet:
         """
         columns = min(columns, panels)
         widths = [0.45 + CHARACTER * len(entry) for entry in legend]
+        width = max(width, left + LEAST_PANEL, *widths)  # so that no name is cut
         entries_a_line = max(1, len(widths) if sum(widths) < width else int(width // max(widths)))
         legend_lines = math.ceil(len(legend) / entries_a_line)
         row = ABOVE_PANEL + height + below

@@ -142,6 +142,6 @@ def estimate(data: str, labels: list[str], population: str, kind: Plugin, digest
     made = Population(
         *names, rows.moments, tuple(rows.other_features), arrays, given.shape, given.recipe
     )
-    made.save(population, sources=sources, counts=rows.counts)
+    made.save(population, sources=sources, kind=kind.digest, counts=rows.counts)
     for other, count in rows.other_rows.items():
         print(f"left out {count} rows of {other!r}, which is not among the population's classes")

@@ -1,17 +1,22 @@
-"""The small frozen values that name a study's parts. Rules take them as params."""
+"""The small frozen values that name a study's parts. Jobs take them as settings."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from ldrlab.core.linalg import Array
+from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.methods import Method, Value
 from ldrlab.reduction.tuning import Parameters, combinations, load_setting
 from ldrlab.study.simulation.sizes import Size
-from ldrlab.utils.code_digest import code_digest
-from ldrlab.utils.plugins import Folder
+from ldrlab.utils.code_digest import code_digest, digest
+from ldrlab.utils.plugins import SUFFIXES, Folder
 
 FULL = "full"  # the method that reduces nothing
 QUADRATIC = "quadratic"
+# Fixed, so that a new r reruns no directions job. A cell with a larger r finds its own.
+STORED_DIMENSIONS = 3
+STRIPES = 10  # for each part of a task, so that a tenth more replicates still reaches every part
 
 
 class CellKey(NamedTuple):
@@ -36,7 +41,7 @@ class ChoiceKey(NamedTuple):
     criterion: str
     classifier: str
     largest: int
-    wanted: int  # the study's largest r
+    wanted: int  # the r up to which a search goes
 
     @property
     def r(self) -> str:
@@ -72,7 +77,7 @@ class Plugin:
 
     name: str
     entry: str  # a built-in name, or the path of a file
-    digest: str  # of its code, so that an edit changes the params of its jobs
+    digest: str  # of its code, so that an edit changes the settings of its jobs
     parameters: tuple[tuple[str, Value | tuple[Value, ...]], ...] = ()
 
     @classmethod
@@ -85,5 +90,69 @@ class Plugin:
         """Return those of its tuned values. If nothing is tuned there is one, which is empty."""
         return combinations(dict(self.parameters))
 
+    @property
+    def is_users(self) -> bool:
+        return self.entry.endswith(SUFFIXES)
+
+    @property
+    def is_moment_rule(self) -> bool:
+        return self.entry in CLASSIFIERS.built_in
+
     def load(self) -> Method:
         return load_setting(self.entry, dict(self.parameters))
+
+
+@dataclass(frozen=True)
+class Task:
+    """The replicates that one job of the simulation gathers."""
+
+    name: str  # as in cells/config1/n25/sy/r2
+    population: str
+    n: Size
+    seed: int
+    replicates: int
+    engine: str  # a digest of the simulation's code
+    precision: float | None = None  # the standard error at which it may stop early
+    method: Plugin | None = None
+    r: int | None = None
+    classifiers: tuple[Plugin, ...] = ()
+    criteria: tuple[Plugin, ...] = ()
+    choices: tuple[ChoiceKey, ...] = ()
+    part: tuple[int, int] | None = None  # its number, and how many there are
+    since: float = field(default=0, repr=False)  # the time before which no result is taken over
+
+    @property
+    def stage(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def description(self) -> str:
+        words = [f"method {self.method.name}"] if self.method else []
+        words += [f"classifier {x.name}" for x in self.classifiers if not x.is_moment_rule]
+        words += [f"population {self.population}", f"n {self.n}"]
+        rest = "choosing r" if self.choices else self.method and self.r and f"r {self.r}"
+        return ", ".join([*words, rest] if rest else words)
+
+    def share_of(self, replicates: Array) -> Array:
+        """Return those that fall to this part. The parts take stripes of them in turn."""
+        if self.part is None:
+            return replicates
+        number, count = self.part
+        width = max(1, self.replicates // (STRIPES * count))
+        return replicates[replicates // width % count == number]
+
+    # A key digests all that decides a replicate's results, given the population file's checksum.
+
+    def draws_key(self, population: str) -> str:
+        return digest(self.engine, population, self.n, self.seed)
+
+    def directions_key(self, population: str, r: int | None) -> str:
+        return digest(self.draws_key(population), self.method, r)
+
+    def key(self, population: str) -> str:
+        if self.stage == "draws":
+            return self.draws_key(population)
+        key = self.directions_key(population, self.r)
+        return (
+            digest(key, self.classifiers, self.criteria, self.choices) if self.classifiers else key
+        )

@@ -1,15 +1,14 @@
 """Where a study's files are."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from ldrlab.layout import BUNDLE
-from ldrlab.study.keys import CellKey
 
 PAPER_METHODS = ("sy", "be", "sir", "save")
 # The paper's populations, with the numbers of their tables; each one's figure is one higher.
 PAPER_TABLES = {"config1": 2, "config2": 3, "config3": 4, "config4": 5, "config5": 6, "spectf": 7}
 TABLE_1 = tuple(PAPER_TABLES)[:5]
+KEPT = ".replicates"  # the folder, among the results, of every replicate that has been computed
 EXAMPLE = "example6"  # the population of Figures 1 and 2
 
 
@@ -40,10 +39,6 @@ def snapshot_file(uci: int) -> Path:
     return _find(f"data/uci/{uci}.csv")
 
 
-def stage_files(pattern: str, cells: Iterable[CellKey]) -> list[str]:
-    return list(dict.fromkeys(pattern.format(**cell._asdict(), stem=cell.stem) for cell in cells))
-
-
 class ResultPaths:
     """The files in a study's folder of results. Those with {wildcards} are its rules' patterns."""
 
@@ -53,8 +48,8 @@ class ResultPaths:
         self.fetched_record = folder + "/uci/{uci}.json"
         self.population = folder + "/populations/{population}.npz"
         self.draws = folder + "/draws/{population}/n{n}.npz"
-        self.directions = folder + "/directions/{population}/n{n}/{method}.npz"
-        self.directions_at_r = folder + "/directions/{population}/n{n}/{method}/r{r}.npz"
+        self.directions = folder + "/directions/{population}/n{n}/{fit}.npz"  # sy, or lad/r2
+        self.part = folder + "/parts/{task}/{part}.npz"
         self.choice = folder + "/choices/{population}/n{n}/{method}/{criteria}.npz"  # or aic+bic
         self.cell = folder + "/cells/{population}/n{n}/{method}/r{stem}.npz"  # 2, or 2.linear
         self.report = folder + "/report.html"

@@ -10,7 +10,7 @@ from typing import Self
 from ldrlab.reduction.criteria import sharing_fits
 from ldrlab.reduction.methods import METHODS
 from ldrlab.study.keys import FULL, QUADRATIC, CellKey, ChoiceKey, Key, Plugin
-from ldrlab.study.paths import PAPER_METHODS, ResultPaths
+from ldrlab.study.paths import PAPER_METHODS, PAPER_TABLES
 from ldrlab.study.populations import RowSettings, assumption, is_parametric
 from ldrlab.study.simulation.sizes import Size
 from ldrlab.utils import limits
@@ -24,13 +24,35 @@ def factors_text(factors: Factors) -> str:
     return ", ".join(f"{name} = {value:g}" for name, value in factors)
 
 
-def plain_method_name(method: str) -> str:
-    """Name a method for readers.
+# A built-in's name for readers. The paper writes its methods in capitals.
+TITLES = {
+    **{name: name.upper() for name in (*PAPER_METHODS, "lda", "lad", "pca", "dr", "svm", "hdrda")},
+    "chernoff": "Chernoff",
+    "sy_whitened": "Whitened SY",
+    "sy_shrunk": "Shrunk SY",
+    "sy_haff": "Haff SY",
+    "sy_haff_hldr": "Haff SY as in hldr",
+    "sy_ledoit_wolf": "Ledoit-Wolf SY",
+    "sy_glasso": "Graphical-lasso SY",
+    "shrunk_linear": "shrunk linear",
+    "shrunk_quadratic": "shrunk quadratic",
+    "mixture": "Mixture",
+    "blend": "Blend",
+    "formula": "Formula",
+    "logistic": "Logistic regression",
+    "lasso": "Lasso",
+    "pls": "PLS-DA",
+    "forest": "Random forest",
+    "dlda": "Diagonal LDA",
+    "centroids": "Shrunken centroids",
+    "sparse_lda": "Sparse LDA",
+}
 
-    The paper writes its methods in capitals; any other keeps the name that it was given.
-    """
+
+def plain_method_name(method: str, titles: Mapping[str, str] = TITLES) -> str:
+    """Name a method or a classifier for readers, with any parameters."""
     name, *parameters = method.split("+")
-    name = name.upper() if name in PAPER_METHODS else name
+    name = titles.get(name, name)
     parameters = [re.sub("=tune_(.*)", _tuned_text, parameter) for parameter in parameters]
     return f"{name} ({', '.join(parameters)})" if parameters else name
 
@@ -158,7 +180,9 @@ class Study:
     names: Names
     each_r: tuple[str, ...]  # the methods that fit each r apart, and are not tuned
     tuned: tuple[str, ...]
-    most_replicates: Mapping[str, int]  # of each baseline
+    most_replicates: Mapping[str, int]  # of each classifier that has a number of its own
+    parts: int  # the most into which a slow job is split
+    extras: bool  # whether the default target has what explains the paper
     populations: tuple[PopulationFacts, ...] = ()
     example: PopulationFacts | None = None  # for Figures 1 and 2, if this is the paper's study
     cells: tuple[CellKey, ...] = ()  # in the tables' order
@@ -175,6 +199,8 @@ class Study:
             teaching=None,
             target_error=None,
             results="",
+            parts=1,
+            extras=False,
             example=None,
         )
 
@@ -201,28 +227,41 @@ class Study:
         return self.classifier_names != (QUADRATIC,) or bool(self.baselines)
 
     @property
+    def is_only_the_papers(self) -> bool:
+        """Say whether it has nothing that the paper lacks, but other values of n and r."""
+        has_others = {*self.population_names} - {*PAPER_TABLES} or {*self.method_names} - {
+            *PAPER_METHODS
+        }
+        return bool(self.example) and not (has_others or self.has_rivals)
+
+    @property
     def reference_label(self) -> str | None:
         is_baseline = self.reference in self.baseline_names
         label = self.names.classifier if is_baseline else self.names.method
         return self.reference and label(self.reference)
 
+    def replicates_of(self, classifier: str) -> int:
+        return min(self.replicates, self.most_replicates.get(classifier, self.replicates))
+
     @property
-    def has_short_cells(self) -> bool:
-        """Say whether a cell may have fewer than `replicates`."""
-        return bool(self.precision) or any(
-            n < self.replicates for n in self.most_replicates.values()
-        )
+    def capped(self) -> list[str]:
+        return [name for name, most in self.most_replicates.items() if most < self.replicates]
+
+    @property
+    def estimators(self) -> tuple[Plugin, ...]:
+        """Return the classifiers that take rows, whether or not they follow the reductions."""
+        return tuple(x for x in (*self.classifiers, *self.baselines) if not x.is_moment_rule)
 
     @cached_property
-    def tuned_baselines(self) -> tuple[str, ...]:
-        return tuple(b.name for b in self.baselines if len(b.combinations) > 1)
+    def tuned_classifiers(self) -> tuple[str, ...]:
+        return tuple(x.name for x in self.estimators if len(x.combinations) > 1)
 
     @property
     def may_select(self) -> bool:
         """Say whether a rule may leave features out, in a population that has a true set."""
         has_users_method = any(method.entry not in METHODS.built_in for method in self.methods)
         has_true_set = any(facts.has_parameters for facts in self.populations)
-        return has_true_set and (has_users_method or bool(self.baselines))
+        return has_true_set and (has_users_method or bool(self.estimators))
 
     @property
     def sweeps(self) -> tuple[str, ...]:
@@ -262,20 +301,21 @@ class Study:
     def method_names(self) -> tuple[str, ...]:
         return tuple(method.name for method in self.methods)
 
-    @cached_property
-    def choice_files(self) -> dict[str, tuple[ChoiceKey, ...]]:
-        """Return the keys whose fits are shared, by the file that holds their results."""
-        files: dict[str, tuple[ChoiceKey, ...]] = {}
-        for key in self.choices:
-            criteria = "+".join(sharing_fits(key.criterion, self.choose_r))
-            file = ResultPaths(self.results).choice.format(**key._asdict(), criteria=criteria)
-            files[file] = (*files.get(file, ()), key)
-        return files
+    def choice_stem(self, key: ChoiceKey) -> str:
+        """Name the file that it shares with the keys that need the same fits, as in aic+bic."""
+        criteria = "+".join(sharing_fits(key.criterion, self.choose_r))
+        return (
+            criteria
+            if self.classifier(key.classifier).is_moment_rule
+            else f"{criteria}.{key.classifier}"
+        )
 
-    @property
+    @cached_property
     def choice_groups(self) -> tuple[tuple[ChoiceKey, ...], ...]:
-        """Return the keys in the order of their files, whose paths a `prefix` may change."""
-        return tuple(self.choice_files.values())
+        groups: dict[object, list[ChoiceKey]] = {}
+        for key in self.choices:
+            groups.setdefault((*key[:3], self.choice_stem(key)), []).append(key)
+        return tuple(map(tuple, groups.values()))
 
     def method(self, name: str) -> Plugin | None:
         """Return the method of that name, or None for the full dimension."""

@@ -1,18 +1,24 @@
 """Download a data set from the UCI Machine Learning Repository, and check it."""
 
+import codecs
 import io
 import json
 import shutil
+import ssl
 import threading
 from collections import Counter
 from concurrent.futures import Future
+from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import urlopen
 
+import certifi
 import pandas as pd
-from ucimlrepo import fetch_ucirepo
+from ucimlrepo import fetch as client
 
 from ldrlab.study.settings.yamlfile import read_yaml
-from ldrlab.utils.errors import InputError
+from ldrlab.utils.errors import InputError, listed
 from ldrlab.utils.storage import replacing, write_text
 
 TIMEOUT_SECONDS = 30
@@ -22,21 +28,40 @@ class UnreachableError(InputError):
     """UCI gave no data."""
 
 
+def _get(url: str) -> bytes:
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # Python on macOS may know no others
+    with urlopen(url, context=context) as reply:
+        if (content := bytes(reply.read())).lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1] == b"<":
+            raise UnreachableError(f"{url} gave a web page, as a proxy or a login page does")
+    return content
+
+
+def _table_and_roles(uci: int) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Ask UCI's API as its client does, which would itself read a class called NA as missing."""
+    answer = json.loads(_get(f"{client.API_BASE_URL}?id={uci}"))
+    if answer["status"] != HTTPStatus.OK or not (url := answer["data"]["data_url"]):
+        raise UnreachableError(answer.get("message") or "UCI does not offer it for import")
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise UnreachableError(f"its address {url} is not on the web")
+    roles = {variable["name"]: variable["role"] for variable in answer["data"]["variables"]}
+    table = pd.read_csv(io.BytesIO(_get(url)), dtype=str, na_filter=False)
+    if absent := [name for name in roles if name not in table]:
+        raise UnreachableError(f"{url} lacks the columns {listed(absent)}")
+    return table, roles
+
+
 def download(uci: int) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return the whole table as text, and each column's role (Feature, Target, ID or Other)."""
     reply: Future[tuple[pd.DataFrame, dict[str, str]]] = Future()
 
     def ask() -> None:
         try:
-            response = fetch_ucirepo(id=uci)
-            roles = dict(zip(response.variables["name"], response.variables["role"], strict=True))
-            # Again, because the client reads a class called None or NA as a missing value.
-            table = pd.read_csv(response.metadata.data_url, dtype=str, na_filter=False)
-            reply.set_result((table, roles))
-        except Exception as error:  # a bad reply fails in the client in any number of ways
+            reply.set_result(_table_and_roles(uci))
+        except Exception as error:  # a bad reply fails in any number of ways
             reply.set_exception(error)
 
-    # ucimlrepo sets no time-out, and one on the socket would miss a reply that trickles in.
+    # A time-out on the socket would miss a reply that trickles in.
     threading.Thread(target=ask, daemon=True).start()
     try:
         return reply.result(TIMEOUT_SECONDS)
@@ -93,8 +118,6 @@ def check_against_snapshot(table: pd.DataFrame, snapshot: Path, uci: int) -> Non
 
 
 def _from_uci(uci: int, snapshots: list[str], rows: str) -> str:
-    # Here, because an offline run need not import pandas.
-
     try:
         table, _ = download(uci)
     except UnreachableError as error:

@@ -14,10 +14,12 @@ from pkgutil import resolve_name
 
 import numpy as np
 
+from ldrlab.utils.dependencies import RECORDER, Fingerprints
 from ldrlab.utils.errors import InputError
 from ldrlab.utils.processes import CPUS, INTERRUPTED, ONE_THREAD, collect_garbage_seldom
 
 Request = tuple[str, dict[str, object], str]  # a function's full name, its arguments, and a log
+Reply = tuple[str | None, Fingerprints]  # why it failed, if it did, and what a user's code read
 
 
 def _run(function: str, arguments: dict[str, object], log: str) -> str | None:
@@ -49,12 +51,15 @@ def main() -> None:
     threading.Thread(target=_listen, args=[os.dup(0), requests], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     collect_garbage_seldom()
+    RECORDER.is_wanted = True
     # Once it has freed a block this large, glibc reuses the memory of smaller ones. Otherwise
     # it returns each temporary array to the system, which costs a cell up to a fifth more.
     np.empty(30_000_000, dtype=np.uint8)
     try:
         while True:
-            pickle.dump(_run(*requests.get()), replies)
+            pickle.dump((_run(*requests.get()), RECORDER.dependencies()), replies)
+            if not RECORDER.forget():  # the next job needs a new process
+                os._exit(0)
     except KeyboardInterrupt:
         os._exit(INTERRUPTED)
 
@@ -84,11 +89,8 @@ class Pool:
             return self._idle.pop()
         return start_worker()
 
-    def run(self, request: Request) -> str | None:
-        """Run a job, and return why it failed, if it did.
-
-        If its worker dies, it gets one more try.
-        """
+    def run(self, request: Request) -> Reply:
+        """Run a job. If its worker dies, it gets one more try."""
         with self._places:
             deaths = 0
             while not self._interrupted:
@@ -98,17 +100,17 @@ class Pool:
                 try:
                     pickle.dump(request, worker.stdin)
                     worker.stdin.flush()
-                    failure: str | None = pickle.load(worker.stdout)
+                    reply: Reply = pickle.load(worker.stdout)
                 except (EOFError, BrokenPipeError):
                     self._interrupted |= worker.wait() in (INTERRUPTED, -signal.SIGINT)
                     if (deaths := deaths + was_alive) == 2:
                         return (
                             f"ldrlab: the job's process died twice (status {worker.returncode}); "
                             "it may need more memory"
-                        )
+                        ), {}
                 else:
                     self._idle.append(worker)
-                    return failure
+                    return reply
         raise KeyboardInterrupt
 
 

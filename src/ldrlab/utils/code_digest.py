@@ -40,12 +40,16 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 @cache
 def imported_names(file: Path) -> frozenset[str]:
     """Return the modules that a file imports, and the names that it takes from them, in full."""
-    names = set()
-    package = ".".join(file.parent.parts[len(PACKAGE.parent.parts) :]) or "ldrlab"
-    for node in _statements(ast.parse(file.read_bytes())):
+    names, is_ours = set(), file.is_relative_to(PACKAGE)
+    package = ".".join(file.parent.parts[len(PACKAGE.parent.parts) :])
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):  # it is R, or will be refused when it is loaded
+        return frozenset()
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
+        elif isinstance(node, ast.ImportFrom) and (is_ours or not node.level):
             base = resolve_name("." * node.level + (node.module or ""), package)
             names |= {base, *(f"{base}.{alias.name}" for alias in node.names)}
     return frozenset(names)
@@ -53,9 +57,7 @@ def imported_names(file: Path) -> frozenset[str]:
 
 @cache
 def code_digest(file: Path) -> str:
-    """Return a digest of the bytes of a file and of ldrlab's modules that it needs, and of their
-    libraries.
-    """
+    """Digest a file, the modules of ldrlab that it needs, and their libraries' versions."""
     files, names = [file], set[str]()
     if "ldrlab" in imported_names(file) and not file.is_relative_to(PACKAGE.resolve()):
         # A user's file may name any method to an estimator, and no import would show it.
@@ -64,6 +66,7 @@ def code_digest(file: Path) -> str:
         new = imported_names(source) - names
         names |= new
         files += filter(None, map(module_file, new))
+    files += [script for source in files[1:] if (script := source.with_suffix(".R")).exists()]
     libraries = sorted(LIBRARIES.keys() & {name.partition(".")[0] for name in names})
     modules = sorted({(module.name, checksum(module)) for module in files[1:]})
     return digest(checksum(file), modules, [*map(_version, libraries)])

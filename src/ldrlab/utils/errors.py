@@ -12,13 +12,18 @@ class InputError(ValueError):
     """Something that the user supplied is wrong; the message says what and where."""
 
 
+class CrashError(InputError):
+    """A user's code ended its process, which is no result of one sample."""
+
+
 @contextmanager
 def prefixed(where: object) -> Iterator[None]:
     """Start any message with where it arose."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{where}: {error}") from error
+        kind = CrashError if isinstance(error, CrashError) else InputError
+        raise kind(f"{where}: {error}") from error
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

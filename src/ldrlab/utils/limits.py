@@ -41,6 +41,7 @@ TRAINING_VALUES = 10_000_000  # m × n × p, where samples are rows
 POPULATIONS = 100
 METHODS = 300  # settings, with every grid written out
 TUNED_VALUES = 100  # combinations that one method is tuned over
+PARTS = 1000  # of one slow job
 BASELINES = 30
 CELLS = 10_000
 DATA_FILE_BYTES = 1_000_000_000

@@ -11,14 +11,20 @@ from pathlib import Path
 from types import ModuleType
 
 from ldrlab.layout import PACKAGE
+from ldrlab.utils.dependencies import RECORDER
 from ldrlab.utils.errors import InputError, suggestion
+from ldrlab.utils.r_bridge import load_r_file
+
+SUFFIXES = (".py", ".R", ".r")  # of a user's files
+_FOLDERS: list[str] = []  # of the user's files that were loaded, which they may import from
 
 
 @contextmanager
 def blaming(file: Path) -> Iterator[None]:
-    """Turn whatever a plugin's code raises into one message, with the line of its file."""
+    """Run a plugin's code. Record what a user's reads, and turn any error into one message."""
     try:
-        yield
+        with RECORDER.users_code(not str(file).startswith(f"{PACKAGE}/")):
+            yield
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -28,11 +34,26 @@ def blaming(file: Path) -> Iterator[None]:
         raise InputError(f"{type(error).__name__} in {where}: {error}") from error
 
 
-def load_file(file: Path, source: bytes | None = None) -> ModuleType:
-    """Run a user's file.
+def _allow_neighbours(folder: Path) -> None:
+    """Let a file import from its folder and from the study's, once no installed package matches."""
+    is_new = _FOLDERS[:1] != [str(folder)]
+    others = {*_FOLDERS} - {str(folder)}  # whose modules must not stand in for namesakes here
+    for name, module in [*sys.modules.items()] if is_new and others else ():
+        file, top = getattr(module, "__dict__", {}).get("__file__"), name.partition(".")[0]
+        is_anothers = any(str(file).startswith(f"{other}/{top}") for other in others)
+        if is_anothers and ((folder / top).is_dir() or (folder / f"{top}.py").exists()):
+            del sys.modules[name]
+    sys.path[:] = [entry for entry in sys.path if entry not in _FOLDERS]
+    ordered = dict.fromkeys([str(folder), str(Path.cwd()), *_FOLDERS])
+    _FOLDERS[:] = [entry for entry in ordered if entry not in sys.path]
+    sys.path += _FOLDERS
 
-    It is not imported, since cached bytecode misses a quick edit of the same length.
-    """
+
+def load_file(file: Path, source: bytes | None = None) -> ModuleType:
+    """Run a user's file. It is not imported, since cached bytecode can miss a quick edit."""
+    if file.suffix != ".py":
+        return load_r_file(file)
+    _allow_neighbours(file.parent)
     module = sys.modules[f"ldrlab_user_{file.stem}"] = ModuleType(f"ldrlab_user_{file.stem}")
     module.__file__ = str(file)
     with blaming(file):
@@ -42,7 +63,7 @@ def load_file(file: Path, source: bytes | None = None) -> ModuleType:
 
 @dataclass(frozen=True)
 class Folder:
-    """An entry is the name of a module in the folder, or the path of a user's Python file."""
+    """An entry is the name of a module in the folder, or the path of a user's Python or R file."""
 
     name: str  # its path in the package
     noun: str
@@ -54,7 +75,7 @@ class Folder:
     def file(self, entry: str) -> Path:
         if entry in self.built_in:
             return (PACKAGE / self.name / f"{entry}.py").resolve()
-        if not entry.endswith(".py"):
+        if not entry.endswith(SUFFIXES):
             nearby = [*Path().glob("*.py"), *Path(Path(self.name).name).glob("*.py")]
             known = [*self.built_in, *map(str, nearby)]
             raise InputError(f"unknown {self.noun} {entry!r}; {suggestion(entry, known)}")

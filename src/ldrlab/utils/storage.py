@@ -4,9 +4,10 @@ import hashlib
 import io
 import json
 import platform
+import stat
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -46,23 +47,18 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 @cache
-def _sha256(file: Path, start: int, *_: int) -> str:
+def _sha256(file: Path, *_: int) -> str:
     with file.open("rb") as data:
-        data.seek(start)
         return hashlib.file_digest(data, "sha256").hexdigest()
 
 
 def checksum(path: str | Path) -> str | None:
-    """Return a file's SHA-256, or None.
-
-    Of an archive only the end, which has its members' checksums.
-    """
-    try:
+    """Return a file's SHA-256, or None if there is no such file."""
+    with suppress(OSError):
         status = (file := Path(path).absolute()).stat()
-        start = max(0, status.st_size - 2**20) if file.suffix == ".npz" else 0
-        return _sha256(file, start, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
-    except OSError:
-        return None
+        if stat.S_ISREG(status.st_mode):
+            return _sha256(file, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+    return None
 
 
 # NumPy archives that record their format and what made them.
@@ -82,11 +78,11 @@ def _write(
     arrays: Arrays,
     settings: Mapping[str, object],
 ) -> None:
-    """Write the arrays as they come, so that only one need be in memory."""
+    """Write the arrays as they come, and then the settings, which making them may fill in."""
     provenance = {"format": version, "stage": stage, "settings": settings, "versions": VERSIONS}
-    last = "provenance", np.array(json.dumps(provenance, sort_keys=True))
+    last = (("provenance", np.array(json.dumps(x, sort_keys=True))) for x in [provenance])
     with zipfile.ZipFile(file, "w") as archive:
-        for name, array in chain(arrays, [last]):
+        for name, array in chain(arrays, last):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
 

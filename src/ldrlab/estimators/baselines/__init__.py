@@ -12,17 +12,24 @@ other on new rows.
 """
 
 import inspect
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone, is_classifier
 
 from ldrlab.core.linalg import Array
+from ldrlab.core.moments import row_labels
+from ldrlab.estimators.baselines._function import FunctionClassifier
 from ldrlab.reduction.methods import check_type
 from ldrlab.reduction.tuning import Parameters, combinations
-from ldrlab.utils.errors import InputError, suggestion
+from ldrlab.utils.errors import InputError, counted, suggestion
 from ldrlab.utils.plugins import BASELINES, blaming
+
+TRIALS = 3  # samples on which a classifier must fail, for its parameters to be blamed
 
 
 def _with_parameters(estimator: Any, parameters: dict[str, Any], others: list[str]) -> Any:
@@ -46,6 +53,12 @@ def classifier_in(module: ModuleType, name: str = "classifier", /, **parameters:
     file, arguments = Path(str(module.__file__)), dict[str, Any]()
     classifier = getattr(module, name, getattr(module, "classifier", None))
     with blaming(file):
+        if file.suffix != ".py":
+            if not hasattr(module, "classify"):
+                raise InputError(
+                    f"{file.name} must define classify <- function(rows, labels, new_rows)"
+                )
+            classifier = FunctionClassifier(module.classify)
         if isinstance(classifier, type) or (
             callable(classifier) and not hasattr(classifier, "fit")
         ):
@@ -86,3 +99,33 @@ def configured(estimator: Any, priors: Array, counts: Array, seed: int) -> Any:
     unset = [name for name, value in estimator.get_params().items() if value is None]
     last = {name: name.rpartition("__")[2] for name in unset}
     return clone(estimator).set_params(**{n: known[last[n]] for n in unset if last[n] in known})
+
+
+def _trial_error(classifier: Any, rows: Array, labels: Array) -> Exception | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model = clone(classifier)
+            model.fit(rows, labels)
+            model.predict(rows)
+    except Exception as error:
+        return error
+    return None
+
+
+def check_on_made_up_rows(entry: str, parameters: Parameters, counts: Array, p: int) -> None:
+    """Refuse parameters with which the classifier fails, where without them it does not.
+
+    scikit-learn checks a parameter only in `fit`, and its error is then of two types at once.
+    """
+    rng, labels = np.random.default_rng(0), row_labels(counts)
+    samples = rng.normal(size=(TRIALS, len(labels), p)) + labels[:, None]
+    for candidate in load_candidates(entry, parameters):
+        errors = (_trial_error(candidate, rows, labels) for rows in samples)
+        if (error := next(errors)) and all(errors):
+            is_invalid = isinstance(error, ValueError) and isinstance(error, TypeError)
+            with suppress(InputError):  # it may need its parameters
+                is_invalid = is_invalid or not _trial_error(
+                    load_baseline(entry), samples[0], labels
+                )
+            if is_invalid:
+                raise InputError(f"with {counted(p, 'feature')} and {len(labels):,} rows: {error}")

@@ -69,6 +69,7 @@ class TunedLinear(LinearScores, InnerFoldClassifier):
     FOLDS: ClassVar[int]
     PICKS_BY_ERROR: ClassVar[bool] = False
     standardize = True
+    balanced = False  # whether the classes count alike in a fit, and not the rows
 
     def _settings(self) -> list[Any]:
         """Return the steps of the path: only one, if the user has fixed it."""
@@ -79,7 +80,7 @@ class TunedLinear(LinearScores, InnerFoldClassifier):
         raise NotImplementedError
 
     def _fitted_path(self, values: Array, labels: Array, settings: list[Any]) -> Array:
-        weights = len(labels) * balanced_weights(labels)
+        weights = len(labels) * balanced_weights(labels) if self.balanced else np.ones(len(labels))
         centre = np.average(values, axis=0, weights=weights)
         spread = spreads(values) if self.standardize else 1
         path = self._path((values - centre) / spread, labels, weights, settings)

@@ -13,10 +13,18 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.class_weight import compute_sample_weight
 
 from ldrlab.core.linalg import Array
+from ldrlab.reduction.methods import check_type, is_number
+from ldrlab.utils.errors import InputError
 
 TITLE = "random forest"
 UNDERSAMPLED = "undersampled"  # a value of `class_weight`
 LEAST_DRAWN = 30  # rows a class, so that one tiny class does not starve the others
+
+
+def check_parameters(trees: object, **_: object) -> None:
+    check_type("trees", trees, 1, int)
+    if not (is_number(trees) and trees >= 1):
+        raise InputError(f"trees must be at least 1, not {trees!r}")
 
 
 class QuickForest(ClassifierMixin, BaseEstimator):

@@ -13,6 +13,7 @@ from ldrlab.estimators.baselines._linear import (
     linear_discriminants,
 )
 from ldrlab.reduction.methods import check_type
+from ldrlab.utils.errors import InputError
 
 TITLE = "PLS-DA"
 MOST_COMPONENTS = 15
@@ -58,17 +59,28 @@ class PLSDA(TunedLinear):
         self.components, self.standardize = components, standardize
 
     def _settings(self) -> list[Any]:
+        if self.components != AUTO and int(self.components) > self.n_features_in_:
+            raise InputError(f"components is {self.components}, which is more than the features")
         usual = range(1, min(MOST_COMPONENTS, self.n_features_in_) + 1)
         return list(usual) if self.components == AUTO else [self.components]
 
     def _path(self, standard: Array, labels: Array, weights: Array, settings: list[Any]) -> Array:
         members, roots = np.eye(labels.max() + 1)[labels], np.sqrt(weights / weights.sum())[:, None]
-        axes = rotations(roots * standard, roots * (members - 1 / members.shape[1]), settings[-1])
+        axes = rotations(
+            roots * standard,
+            roots * (members - np.average(members, axis=0, weights=weights)),
+            settings[-1],
+        )
         return linear_discriminants(standard, labels, weights, axes, settings)
 
 
+class BalancedPLSDA(PLSDA):
+    balanced = True
+
+
 classifier = PLSDA()
+for_a_table = BalancedPLSDA()
 
 
 def on_principal_axes(p: int) -> PLSDA:
-    return PLSDA(standardize=False)
+    return BalancedPLSDA(standardize=False)

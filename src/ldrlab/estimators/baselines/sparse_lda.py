@@ -29,8 +29,10 @@ class SparseLDA(PenalizedLinear):
 
     def _path(self, standard: Array, labels: Array, weights: Array, settings: list[Any]) -> Array:
         m, roots = labels.max() + 1, np.sqrt(weights)[:, None]
-        contrasts = np.linalg.qr(np.eye(m) - 1 / m).Q[:, :-1]  # any basis gives the same rule
-        x, targets = roots * standard, roots * contrasts[labels]
+        members = np.eye(m)[labels, 1:]
+        contrasts = roots * (members - np.average(members, axis=0, weights=weights))
+        # Any orthonormal basis of them gives the same rule.
+        x, targets = roots * standard, np.sqrt(len(labels) / m) * np.linalg.qr(contrasts).Q
         if not (largest := np.linalg.norm(x.T @ targets, axis=1).max() / len(x)):
             return np.zeros((len(settings), m, x.shape[1] + 1))
         with config_context(skip_parameter_validation=True):
@@ -46,4 +48,9 @@ class SparseLDA(PenalizedLinear):
         )
 
 
+class BalancedSparseLDA(SparseLDA):
+    balanced = True
+
+
 classifier = SparseLDA()
+for_a_table = BalancedSparseLDA()

@@ -8,14 +8,13 @@ lacks them in `obstacle(method, counts, p)`.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from types import ModuleType
 
 import numpy as np
 
 from ldrlab.core.linalg import Array, stabilise
 from ldrlab.core.moments import Moments, as_rows, project, some, total
 from ldrlab.reduction.classifiers import quadratic
-from ldrlab.reduction.fitting import rows_in_pieces
+from ldrlab.reduction.fitting import Follower, rows_in_pieces
 from ldrlab.reduction.methods import Method
 from ldrlab.utils.plugins import Folder
 
@@ -61,7 +60,7 @@ class Problem:
     largest: int  # r
     seed: int
     wanted: int = 1  # an r that a search must reach, if the method allows it
-    classifier: ModuleType = quadratic
+    classifier: Follower = quadratic
     # Directions by their r, or by None if they are nested. NaN marks a sample not yet fitted.
     fitted: dict[int | None, Array] = field(default_factory=dict)
 

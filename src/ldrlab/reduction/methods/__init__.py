@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +20,7 @@ from ldrlab.core.moments import (
     project,
     rescaled,
     row_labels,
+    sample_seeds,
     unit_scales,
     written_out,
 )
@@ -27,13 +29,16 @@ from ldrlab.reduction.components import Components
 from ldrlab.reduction.fitting import prepare
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, suggestion
+from ldrlab.utils.global_generators import seed_globals, seeded_globals
 from ldrlab.utils.plugins import Folder, blaming
 
 METHODS = Folder("reduction/methods", "method")
 Value = bool | int | float | str | None
+Returned = tuple[Array, Array | None]  # directions, and any spectrum
 FOR_ANY_METHOD = {"standardize": False, "reorder": False, "principal_components": 0}
 # What a method's function is given besides the moments, if its file sets the flag.
 ON_REQUEST = {"NEEDS_ROWS": ("rows", "labels"), "EACH_R": ("r",)}
+RNG = "rng"  # an argument that a function gets by asking for it
 
 
 class _NoMatrices:
@@ -66,6 +71,14 @@ class Method:
     @property
     def name(self) -> str:
         return self.file.stem
+
+    @property
+    def is_users(self) -> bool:
+        return not self.module.__name__.startswith(f"{__name__}.")
+
+    @cached_property
+    def _takes_rng(self) -> bool:
+        return RNG in inspect.signature(_function(self.module, self.name)).parameters
 
     @property
     def needs_rows(self) -> bool:
@@ -107,8 +120,13 @@ class Method:
 
     def largest_r(self, m: int, p: int) -> int:
         p = self._inputs(p)
+        if not hasattr(self.module, "largest_r"):
+            return p
         with blaming(self.file):
-            return min(p, int(getattr(self.module, "largest_r", lambda m, p: p)(m, p)))
+            parameters = (
+                {} if self.file.suffix == ".py" else self.parameters
+            )  # R is tried with them
+            return min(p, int(self.module.largest_r(m, p, **parameters)))
 
     def reduce(
         self, moments: Moments, r: int | None = None, rows: Array | None = None
@@ -119,13 +137,19 @@ class Method:
         k is the largest r, or `r` for a method that fits each. `rows` (R, N, p) are in the order
         of their classes; a population has none.
         """
+        seeds = sample_seeds(moments) if self.is_users else []
         if self.principal_components:
-            return self._reduce_components(moments, r, rows)
+            return self._reduce_components(moments, r, rows, seeds)
+        return self._reduce(moments, r, rows, seeds)
+
+    def _reduce(
+        self, moments: Moments, r: int | None, rows: Array | None, seeds: list[int]
+    ) -> tuple[Array, Array]:
         scales = unit_scales(moments) if self.standardize else None
         if scales is not None:
             moments = rescaled(moments, scales)
             rows = None if rows is None else rows * scales[:, None]
-        directions, spectrum = self._checked(moments, r if self.each_r else None, rows)
+        directions, spectrum = self._checked(moments, r if self.each_r else None, rows, seeds)
         if self.reorder:
             order = by_separation(moments, directions)
             directions = np.take_along_axis(directions, order[:, None], axis=2)
@@ -133,7 +157,7 @@ class Method:
         return directions if scales is None else directions * scales[..., None], spectrum
 
     def _reduce_components(
-        self, moments: Moments, r: int | None, rows: Array | None
+        self, moments: Moments, r: int | None, rows: Array | None, seeds: list[int]
     ) -> tuple[Array, Array]:
         if rows is None:
             raise InputError("takes the principal components of training rows")
@@ -141,7 +165,7 @@ class Method:
         loadings = np.array([Components.fit(sample).loadings(count) for sample in rows])
         scores, _ = prepare(project(moments._replace(means=moments.means - centres), loadings))
         plain = replace(self, principal_components=0)
-        directions, spectrum = plain.reduce(scores, r, (rows - centres) @ loadings)
+        directions, spectrum = plain._reduce(scores, r, (rows - centres) @ loadings, seeds)
         return loadings @ directions, spectrum
 
     def at_each_r(self, moments: Moments, dimensions: Sequence[int], rows: Array) -> list[Array]:
@@ -151,12 +175,13 @@ class Method:
         directions, _ = self.reduce(moments, max(dimensions), rows)
         return [directions[..., :r] for r in dimensions]
 
-    def _checked(self, moments: Moments, r: int | None, rows: Array | None) -> tuple[Array, Array]:
+    def _checked(
+        self, moments: Moments, r: int | None, rows: Array | None, seeds: list[int]
+    ) -> tuple[Array, Array]:
         count, m, p = moments.means.shape
         k = r or self.largest_r(m, p)
         with blaming(self.file):
-            directions, spectrum = self._call(moments, k, rows)
-            directions = np.asarray(directions)
+            directions, spectrum = self._call(moments, k, rows, seeds)
             if directions.ndim != 3 or directions.shape[:2] != (count, p):
                 raise InputError(
                     f"returned directions of shape {directions.shape}; "
@@ -179,35 +204,59 @@ class Method:
                 )
             return directions, _real(spectrum[:, :k], "a spectrum")
 
-    def _call(self, moments: Moments, r: int, rows: Array | None) -> tuple[Array, Array | None]:
-        p = moments.means.shape[-1]
-        has_matrices = min(p, self.most_features) <= limits.MATRIX_FEATURES
+    def _call(self, moments: Moments, r: int, rows: Array | None, seeds: list[int]) -> Returned:
+        has_matrices = min(moments.means.shape[-1], self.most_features) <= limits.MATRIX_FEATURES
         moments = (
             written_out(moments) if has_matrices else moments._replace(covariances=NO_MATRICES)
         )
-        if not self.module.__name__.startswith(f"{__name__}."):  # a user's code may write to them
-            moments = Moments(*(copy(part) for part in moments))
-            rows = None if rows is None else rows.copy()
-        extra: dict[str, object] = {**self.parameters, **({"r": r} if self.each_r else {})}
-        if self.needs_rows:
-            extra |= {"rows": rows, "labels": None if rows is None else row_labels(moments.counts)}
-        if hasattr(self.module, "batch_directions"):
-            result = self.module.batch_directions(moments, **extra)
-            return result if isinstance(result, tuple) else (result, None)
-        each = []
-        for i, means in enumerate(moments.means):
-            covariances = moments.covariances[i] if has_matrices else NO_MATRICES
-            one = moments._replace(means=means, covariances=covariances)
-            its_rows = {"rows": rows[i]} if self.needs_rows and rows is not None else {}
-            directions = np.asarray(self.module.directions(one, **extra | its_rows))
-            if directions.ndim not in (1, 2) or len(directions) != p:
-                raise InputError(
-                    f"returned directions of shape {directions.shape}; "
-                    f"expected {p} rows, one per feature, and a column for each direction"
+        if not self.is_users:
+            return self._call_batch(moments, self._arguments(moments, r, rows))
+        # A random method gets one sample at a time, so that none depends on those before it.
+        with seeded_globals(seeds[0]) as were_used:
+            is_batched = hasattr(self.module, "batch_directions")
+            if is_batched and not self._takes_rng:
+                result = self._call_users(moments, r, rows, slice(None), seeds[0])
+                if not (were_used() and seeds[1:]):
+                    return result
+            each = []
+            for i, seed in enumerate(seeds):
+                seed_globals(seed)
+                each.append(
+                    self._call_users(moments, r, rows, slice(i, i + 1) if is_batched else i, seed)
                 )
-            each.append(directions.reshape(p, -1))
-        width = min(directions.shape[1] for directions in each)
-        return np.stack([directions[:, :width] for directions in each]), None
+        width = min(directions.shape[-1] for directions, _ in each)
+        spectra = [spectrum for _, spectrum in each if spectrum is not None]
+        directions = np.concatenate([directions[..., :width] for directions, _ in each])
+        return directions, np.concatenate(spectra) if spectra else None
+
+    def _arguments(self, moments: Moments, r: int, rows: Array | None) -> dict[str, object]:
+        arguments: dict[str, object] = {**self.parameters, **({"r": r} if self.each_r else {})}
+        labels = None if rows is None else row_labels(moments.counts)
+        return arguments | ({"rows": rows, "labels": labels} if self.needs_rows else {})
+
+    def _call_batch(self, moments: Moments, arguments: dict[str, object]) -> Returned:
+        result = self.module.batch_directions(moments, **arguments)
+        directions, spectrum = result if isinstance(result, tuple) else (result, None)
+        return np.asarray(directions), spectrum
+
+    def _call_users(
+        self, moments: Moments, r: int, rows: Array | None, which: int | slice, seed: int
+    ) -> Returned:
+        """Call it on copies of one sample or of several, since it may write to them."""
+        means, covariances, priors, counts = moments
+        covariances = covariances if covariances is NO_MATRICES else covariances[which]
+        moments = Moments(*map(copy, (means[which], covariances, priors, counts)))
+        arguments = self._arguments(moments, r, None if rows is None else rows[which].copy())
+        arguments |= {RNG: np.random.default_rng(seed)} if self._takes_rng else {}
+        if isinstance(which, slice):
+            return self._call_batch(moments, arguments)
+        directions, p = np.asarray(self.module.directions(moments, **arguments)), means.shape[-1]
+        if directions.ndim not in (1, 2) or len(directions) != p:
+            raise InputError(
+                f"returned directions of shape {directions.shape}; "
+                f"expected {p} rows, one per feature, and a column for each direction"
+            )
+        return directions.reshape(1, p, -1), None
 
 
 def _real(values: Array, what: str) -> Array:
@@ -243,7 +292,11 @@ def check_type(name: str, value: object, default: object, annotation: object) ->
 
 def _function(module: ModuleType, entry: str) -> Callable[..., object]:
     if not (function := getattr(module, "batch_directions", getattr(module, "directions", None))):
-        raise InputError(f"{entry} must define directions(moments) or batch_directions(moments)")
+        in_python = "directions(moments) or batch_directions(moments)"
+        in_r = "directions <- function(rows, labels)"
+        raise InputError(
+            f"{entry} must define {in_r if entry.endswith(('.R', '.r')) else in_python}"
+        )
     return function
 
 
@@ -255,6 +308,7 @@ def parameter_names(entry: str) -> list[str]:
 def _declared(module: ModuleType, function: Callable[..., object]) -> dict[str, inspect.Parameter]:
     _, *rest = inspect.signature(function).parameters.values()
     declared = {p.name: p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    declared.pop(RNG, None)
     for flag, names in ON_REQUEST.items():
         for name in names if getattr(module, flag, False) else ():
             if declared.pop(name, None) is None:

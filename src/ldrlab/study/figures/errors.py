@@ -1,7 +1,8 @@
 """Draw the error rates: of each population, of all classifiers, along sweeps, and as ranks."""
 
+import textwrap
 from collections.abc import Callable, Mapping
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from matplotlib.ticker import MaxNLocator
 from ldrlab.reporting.csv_file import Row, column, grouped, read_csv, select
 from ldrlab.reporting.figures import (
     BAYES_LINE,
-    CHARACTER,
     FULL_LINE,
     WIDE,
     Sheet,
@@ -21,9 +21,11 @@ from ldrlab.reporting.figures import (
     in_house_style,
     method_styles,
     name_rows,
+    room_for,
     save_all,
     shortened,
 )
+from ldrlab.reporting.maths import has_maths
 from ldrlab.study.figures import (
     MOST_PANELS,
     NO_MARK,
@@ -34,10 +36,11 @@ from ldrlab.study.figures import (
 )
 from ldrlab.study.keys import FULL, QUADRATIC
 from ldrlab.study.populations import load_population
-from ldrlab.study.results.error_rates import headline_rows
+from ldrlab.study.results.agreement import MOST_Z, TOO_FEW
+from ldrlab.study.results.error_rates import Pairs, headline_rows, standings
 from ldrlab.study.results.error_tables import EQUAL, needed, place_of, soonest, with_ratios
-from ldrlab.study.results.published import MOST_Z
 from ldrlab.study.results.ranking import LEVEL, Ranking, rankings
+from ldrlab.study.results.table_layout import TableRow
 from ldrlab.study.study import Names, Point, PopulationFacts, Study, factors_text
 from ldrlab.utils.errors import counted
 
@@ -57,7 +60,12 @@ def _panel(
         size = min(5, 1.5 + 80 / crowd)
         axes.plot(x, column(cells, "epmc"), linestyle="", mec="black", mew=0.4, ms=size, **style)
     for full in select(rows, method=FULL):
-        axes.axhline(float(full["epmc"]), zorder=1, **lines.get(full["classifier"], FULL_LINE))
+        # Each baseline has its marker at a place of its own, in case two lines coincide.
+        place = (1 + [*lines, full["classifier"]].index(full["classifier"])) / (len(lines) + 2)
+        style = lines.get(full["classifier"], FULL_LINE) | {"markevery": [1], "zorder": 1}
+        axes.plot(
+            [0, place, 1], [float(full["epmc"])] * 3, transform=axes.get_yaxis_transform(), **style
+        )
     if not rows:
         axes.text(0.5, 0.7, "every cell is skipped", ha="center", transform=axes.transAxes)
     step = 1 + len(dimensions) // 12
@@ -96,7 +104,11 @@ def error_figure(
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         if bpmc is not None:
             axes.axhline(bpmc, **BAYES_LINE)
-        rule = "" if study.classifier_names == (QUADRATIC,) else f", {classifier}"
+        rule = (
+            ""
+            if study.classifier_names == (QUADRATIC,)
+            else f", {study.names.classifier(classifier)}"
+        )
         axes.set(title=f"n = {n}{rule}", ylim=(min(values) - margin, max(values) + margin))
     on_rows = facts.evaluation == "rows"
     for axes in sheet.axes[::2]:
@@ -110,54 +122,57 @@ BEST: dict[str, Any] = {"color": "#882255", "marker": "D"}
 OTHER: dict[str, Any] = {"color": "0.25", "marker": "o"}
 
 
-def _entries(rows: list[Row], study: Study) -> dict[str, Row]:
-    entries: dict[str, Row] = {}
-    for name, of_classifier in grouped(rows, "classifier").items():
-        full = select(of_classifier, method=FULL)
-        entries |= {
-            study.names.classifier(name) if name in study.baseline_names else f"{name}, full": row
-            for row in full
-        }
-        if reduced := [row for row in of_classifier if row not in full]:
-            best = min(reduced, key=lambda row: float(row["epmc"]))
-            entries[f"{name}, {study.names.method(best['method'])}, r = {best['r']}"] = best
+def _entries(rows: list[Row], pairs: Pairs, study: Study) -> list[Row]:
+    """Return each classifier alone, after its best reduction, and after the reference."""
+    entries = []
+    for of_classifier in grouped(rows, "classifier").values():
+        reduced = [row for row in of_classifier if row["method"] != FULL]
+        bests = [
+            pairs.best(some) for some in (reduced, select(reduced, method=study.reference)) if some
+        ]
+        entries += [row for row in of_classifier if row["method"] == FULL or row in bests]
     return entries
 
 
-def rivals_figure(epmc: list[Row], bayes: dict[str, float], study: Study) -> Sheet:
+def rivals_figure(
+    headline: list[Row], pairs: Pairs, bayes: dict[str, float], study: Study
+) -> Sheet:
     """Draw each classifier at its best. `bayes` has the Bayes errors of the normal populations."""
-    every = list(grouped(epmc, "population", "n").items())
-    panels = every[:MOST_PANELS]
-    lines = 2 * len(study.classifier_names) + len(study.baseline_names)
-    legend = {"Lowest error, with hindsight": BEST | {"linestyle": ""}} | (
-        {"Bayes error": BAYES_LINE} if bayes else {}
+    every = list(grouped(headline, "population", "n").items())
+    panels = {setting: _entries(rows, pairs, study) for setting, rows in every[:MOST_PANELS]}
+    names = {key: [TableRow.of(row).text(study) for row in rows] for key, rows in panels.items()}
+    legend = {"The best, with hindsight": BEST | {"linestyle": ""}}
+    legend |= {"Bayes error": BAYES_LINE} if bayes else {}
+    legend |= cut_note(len(panels), len(every), "panels") | failure_note(headline)
+    height, left = 0.16 * max(2, *map(len, names.values())), room_for(chain(*names.values()))
+    sheet, winners = (
+        Sheet(len(panels), legend, columns=1, height=height, left=left),
+        standings(headline, pairs),
     )
-    legend |= cut_note(len(panels), len(every), "panels") | failure_note(epmc)
-    sheet = Sheet(len(panels), legend, columns=1, height=0.15 * lines, left=2.3)
-    for axes, ((population, n), rows) in zip(sheet.axes, panels, strict=True):
-        entries = _entries(rows, study)
-        least = min(float(row["epmc"]) for row in entries.values())
-        for place, row in enumerate(entries.values()):
-            error, margin = float(row["epmc"]), 2 * float(row["se"])
-            style = BEST if error == least else OTHER
-            axes.errorbar(error, place, xerr=margin, markersize=3.5, **style)
+    for axes, ((population, n), rows) in zip(sheet.axes, panels.items(), strict=True):
+        for place, row in enumerate(rows):
+            style = BEST if row is winners[population][n].winner else OTHER
+            axes.errorbar(
+                float(row["epmc"]), place, xerr=2 * float(row["se"]), markersize=3.5, **style
+            )
         if population in bayes:
             axes.axvline(bayes[population], **BAYES_LINE)
-        name_rows(axes, [shortened(name, 42) for name in entries])
-        title = f"{shortened(study.names.population(population), 50)}, n = {n}"
-        axes.set_title(title, x=1, ha="right")  # a long one runs on above the names
-        axes.set(
-            xlabel="Expected error",
-            ylim=(len(entries) - 0.5, -0.5),
-        )
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        name_rows(axes, names[population, n])
+        title = f"{study.names.population(population)}, n = {n}"
+        axes.set_title(title, x=1, ha="right", size=min(10, 2 * TITLE_ROOM / len(title)))
+        axes.set(xlabel="Expected error", ylim=(len(rows) - 0.5, -0.5))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")
+    ends = [end for axes in sheet.axes for end in axes.get_xlim()]
+    for axes in sheet.axes:
+        axes.set_xlim(min(ends), max(ends))
     return sheet
 
 
 # Error as a curve: along a sweep, or against the sample size.
 
 TARGET_LINE: dict[str, Any] = {"color": "0.6", "linewidth": 0.7}
+MOST_TICKS = 7  # with names, across a panel
 TITLE_ROOM = 300  # characters × points, across a panel
 
 
@@ -194,7 +209,10 @@ def _curves(
             x, style = sorted(best), lines.get(classifier) or styles[method]
             y, se = (np.array(column(map(best.__getitem__, x), key)) for key in ("epmc", "se"))
             axes.errorbar(x, y, 2 * se, markersize=3.5, elinewidth=0.6, **style)
-        words = [name, "" if study.classifier_names == (QUADRATIC,) else rule]
+        words = [
+            name,
+            "" if study.classifier_names == (QUADRATIC,) else study.names.classifier(rule),
+        ]
         title = ", ".join(filter(None, words))
         axes.set_title(title, size=min(10, TITLE_ROOM / max(len(title), 1)))
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
@@ -207,6 +225,16 @@ def _curves(
         axes.sharey(sheet.axes[0])
     sheet.axes[0].autoscale(axis="y")
     return sheet, shown
+
+
+def _tick_values(axes: Axes, values: list[float]) -> None:
+    """Put a tick at each value, and name those that have room."""
+    texts, named = [], -np.inf
+    for value in values:
+        has_room = value - named >= (values[-1] - values[0]) / MOST_TICKS
+        texts.append(f"{value:g}" * has_room)
+        named = value if has_room else named
+    axes.set_xticks(values, texts)
 
 
 def sweep_figure(
@@ -236,8 +264,7 @@ def sweep_figure(
         floor = {place(row): bayes[row["population"]] for row in rows if row["population"] in bayes}
         axes.plot([*floor], [*floor.values()], **BAYES_LINE)
         axes.set_xlabel(study.names.labelled_factors(next(iter(points)))[0][0])
-        if all(place(row).is_integer() for row in rows):
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        _tick_values(axes, sorted({point.factors[0][1] for point in points.values()}))
     return sheet
 
 
@@ -264,7 +291,8 @@ def size_figure(
                 else study.names.method(first["method"])
             )
             axes.axvline(place_of(first["interpolated_n"]), **TARGET_LINE)
-            text = f"Target reached near n = {first['interpolated_n']},\nby {shortened(name, 30)}"
+            name = name if has_maths(name) else textwrap.fill(name, 30)
+            text = f"Target reached near n = {first['interpolated_n']},\nby {name}"
             box = {"color": "white", "alpha": 0.8, "pad": 1}
             axes.text(0.98, 0.98, text, ha="right", va="top", transform=axes.transAxes, bbox=box)
     return sheet
@@ -272,7 +300,7 @@ def size_figure(
 
 # Mean ranks over the populations: a panel for each n.
 
-MOST_RANK_PANELS, MOST_LINES, LONGEST_NAME = 6, 20, 40
+MOST_RANK_PANELS, MOST_LINES = 6, 20
 UNDECIDED: dict[str, Any] = {"color": "black", "marker": "o", "linestyle": ""}
 BEHIND = UNDECIDED | {"mfc": "white"}
 
@@ -280,12 +308,13 @@ BEHIND = UNDECIDED | {"mfc": "white"}
 def rank_figure(every: list[Ranking], study: Study, failures: Styles) -> Sheet:
     every = every[:MOST_RANK_PANELS]
     shown = [[*ranking.mean_ranks][:MOST_LINES] for ranking in every]
-    names = [[shortened(c.text(study), LONGEST_NAME) for c in panel] for panel in shown]
+    names = [[c.text(study) for c in panel] for panel in shown]
+    last = max(x.mean_ranks[panel[-1]] for x, panel in zip(every, shown, strict=True))
     against = study.reference_label or "the first"
     legend = {f"Not shown to differ from {against}": UNDECIDED}
     if any(ranking.differing for ranking in every):
         legend[f"Differs from {against}, at {LEVEL:.0%}"] = BEHIND
-    left = 0.25 + CHARACTER * max(len(name) for panel in names for name in panel)
+    left = room_for(chain(*names))
     sheet = Sheet(
         len(every), legend | failures, columns=1, height=0.16 * max(map(len, shown)), left=left
     )
@@ -299,7 +328,7 @@ def rank_figure(every: list[Ranking], study: Study, failures: Styles) -> Sheet:
         some = f" (the first {len(texts)})" if len(texts) < count else ""
         name_rows(axes, texts)
         axes.set(title=f"n = {ranking.n}{some}", ylim=(len(texts) - 0.5, -0.5))
-        axes.set_xlim(0.5, 0.5 + ranking.mean_ranks[contenders[-1]])
+        axes.set_xlim(0.5, 0.5 + last)
         axes.set_xlabel(
             f"Mean rank among {count}, over {counted(len(ranking.units), 'population')}"
         )
@@ -336,6 +365,7 @@ def draw_point_figures(
 @in_house_style
 def draw_error_figures(
     epmc: str,
+    paired: str,
     choice_of_r: list[str],
     populations: list[str],
     figures: list[str],
@@ -351,9 +381,9 @@ def draw_error_figures(
     errors, bayes = read_csv(epmc), _bayes_errors(populations)
     styles = method_styles(leading_methods(study.method_names, errors))
     _save_error_figures(figures, drawn, errors, bayes, study)
-    if rivals:
-        rivals_figure(errors, bayes, study).save(rivals)
     headline = headline_rows(errors, [row for f in choice_of_r for row in read_csv(f)], study)
+    if rivals:
+        rivals_figure(headline, Pairs(read_csv(paired)), bayes, study).save(rivals)
     if ranks:
         every = [*rankings(headline, study.reference, study.baseline_names)]
         rank_figure(every, study, failure_note(headline)).save(ranks)
@@ -377,11 +407,8 @@ MOST_PUBLISHED = 45  # rows of the figure
 
 def _published_name(row: Row, names: Names) -> str:
     reduction = "" if row["method"] == FULL else f"{names.method(row['method'])}, r = {row['r']}, "
-    population = shortened(names.population(row["population"]), 40)
-    return (
-        f"{population}, n = {row['n']}: "
-        f"{shortened(reduction + names.classifier(row['classifier']), 26)}"
-    )
+    rule = reduction + names.classifier(row["classifier"])
+    return f"{names.population(row['population'])}, n = {row['n']}: {rule}"
 
 
 @in_house_style
@@ -390,12 +417,13 @@ def draw_published_figure(published: str, figure: list[str], names: Names) -> No
     rows = [row for row in read_csv(published) if row["z"]]
     rows = sorted(rows, key=lambda row: -abs(float(row["z"])))[:MOST_PUBLISHED]
     places, texts = range(len(rows)), [_published_name(row, names) for row in rows]
-    left = 0.25 + CHARACTER * max(map(len, texts), default=0)
+    left = room_for(texts)
     sheet = Sheet(1, {}, height=0.16 * len(rows) + 0.3, left=left, width=WIDE)
     (axes,) = sheet.axes
     for z, line in ((-MOST_Z, "--"), (0, "-"), (MOST_Z, "--")):
         axes.axvline(z, color="0.6", linewidth=0.7, linestyle=line)
-    axes.plot([float(row["z"]) for row in rows], places, "o", color="black")
+    fills = ["white" if row["verdict"] == TOO_FEW else "black" for row in rows]
+    axes.scatter(column(rows, "z"), places, s=20, c=fills, edgecolors="black", zorder=2)
     name_rows(axes, texts)
     axes.grid(axis="y")
     axes.set(xlabel="Ours less the published, in standard errors", ylim=(len(rows), -1))

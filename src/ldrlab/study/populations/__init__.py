@@ -31,6 +31,7 @@ from ldrlab.utils.storage import Archive, write_archive
 # A user's file that draws rows. This loads it, and checks all that it returns.
 
 TRIAL_SIZES = 7, 3  # two, so that rows and columns cannot be mistaken for each other
+VARIED_ROWS = 200  # enough for two draws to differ, even of rare yes-or-no features
 
 
 class Sampler:
@@ -51,6 +52,12 @@ class Sampler:
                         f"sampler {file}: the same seed gave other rows, so no result could be "
                         "repeated; take every random number from `rng`"
                     )
+            first, other = (self.rows(np.random.default_rng(x), i, VARIED_ROWS) for x in range(2))
+            if np.array_equal(first, other):
+                raise InputError(
+                    f"sampler {file}: two seeds gave the same rows of class {self.classes[i]!r}, "
+                    "so every replicate would be the same; take every random number from `rng`"
+                )
 
     def _read_classes(self) -> list[str]:
         given = getattr(self._module, "classes", None)
@@ -112,6 +119,7 @@ class Draws(NamedTuple):
 
     moments: Moments
     splits: Array  # (R, ...): what else the kind needs to know a sample, such as its row numbers
+    places: Array = np.zeros(0, int)  # in their block, which the simulation fills in
 
 
 class Kind(Protocol):

@@ -52,12 +52,17 @@ class Form:
 
     @property
     def fault(self) -> str | None:
-        if self.definiteness == DEFINITE:
-            return None
-        return (
-            f"is not positive definite by its form: with over {limits.MATRIX_FEATURES} features, "
-            "a sum needs one term that is, and no term with a negative eigenvalue"
-        )
+        return None if self.definiteness == DEFINITE else f"is not positive definite: {self.cause}"
+
+    @property
+    def cause(self) -> str:
+        """Say why it is not positive definite, given that it is not."""
+        raise NotImplementedError
+
+    @property
+    def iterations(self) -> tuple[int, int]:
+        """Return how deeply iterative solutions nest in a product with it, and with its inverse."""
+        return 0, 0
 
 
 @dataclass
@@ -85,6 +90,10 @@ class Dense(Form):
             vectors, values = eigen_descending(self.matrix)
             return vectors * np.sqrt(values)
 
+    @property
+    def cause(self) -> str:
+        return f"a block {self.fault}"
+
     def times(self, rows: Array) -> Array:
         return rows @ self.matrix
 
@@ -102,6 +111,10 @@ class Diagonal(Form):
     @property
     def definiteness(self) -> int:
         return int(np.sign(self.entries.min()))
+
+    @property
+    def cause(self) -> str:
+        return f"its diagonal has {self.entries.min():g}, at place {self.entries.argmin() + 1}"
 
     def times(self, rows: Array) -> Array:
         return rows * self.entries
@@ -122,6 +135,14 @@ class Constant(Form):
     def definiteness(self) -> int:
         return SEMIDEFINITE if self.value >= 0 else INDEFINITE
 
+    @property
+    def cause(self) -> str:
+        return "a constant matrix has a rank of at most 1"
+
+    @property
+    def iterations(self) -> tuple[int, int]:
+        return 0, 1
+
     def times(self, rows: Array) -> Array:
         return np.outer(rows @ self.is_inside, self.value * self.is_inside)
 
@@ -137,6 +158,10 @@ class Equicorrelation(Form):
     @property
     def definiteness(self) -> int:
         return int(np.sign(1 + (self.p - 1) * self.correlation))
+
+    @property
+    def cause(self) -> str:
+        return f"with {self.p:,} features, an equicorrelation must be above {-1 / (self.p - 1):.3g}"
 
     def _power(self, rows: Array, exponent: float) -> Array:
         """Multiply by a power. A row's mean has one eigenvalue, and all the rest another."""
@@ -196,6 +221,15 @@ class Blocks(Form):
     def definiteness(self) -> int:
         return self.block.definiteness
 
+    @property
+    def cause(self) -> str:
+        return self.block.cause
+
+    @property
+    def iterations(self) -> tuple[int, int]:
+        times, solve = self.block.iterations
+        return times, times + 1 if self.p % self.size else solve
+
     def times(self, rows: Array) -> Array:
         padded = np.pad(rows, ((0, 0), (0, -self.p % self.size)))
         return self.block.times(padded.reshape(-1, self.size)).reshape(len(rows), -1)[:, : self.p]
@@ -218,6 +252,14 @@ class Multiple(Form):
     def definiteness(self) -> int:
         return min(int(np.sign(self.factor)), self.form.definiteness)
 
+    @property
+    def cause(self) -> str:
+        return self.form.cause if self.factor > 0 else f"it is multiplied by {self.factor:g}"
+
+    @property
+    def iterations(self) -> tuple[int, int]:
+        return self.form.iterations
+
     def times(self, rows: Array) -> Array:
         return self.factor * self.form.times(rows)
 
@@ -237,6 +279,19 @@ class Sum(Form):
         each = [term.definiteness for term in self.terms]
         return INDEFINITE if INDEFINITE in each else max(each)
 
+    @property
+    def cause(self) -> str:
+        return (
+            f"with over {limits.MATRIX_FEATURES} features, a sum needs one term that is, and no "
+            "term with a negative eigenvalue. In one of its terms, "
+            f"{min(self.terms, key=lambda term: term.definiteness).cause}"
+        )
+
+    @property
+    def iterations(self) -> tuple[int, int]:
+        times = max(term.iterations[0] for term in self.terms)
+        return times, times + 1
+
     def times(self, rows: Array) -> Array:
         return np.asarray(sum(term.times(rows) for term in self.terms))
 
@@ -251,6 +306,10 @@ class Inverse(Form):
     @property
     def definiteness(self) -> int:
         return self.precision.definiteness
+
+    @property
+    def iterations(self) -> tuple[int, int]:
+        return self.precision.iterations[::-1]
 
     def times(self, rows: Array) -> Array:
         return self.precision.solve(rows)
@@ -338,6 +397,11 @@ def _named_form(node: Node, p: int, terms: Iterator[int]) -> Form:
     if name == "inverse":
         if (precision := _form(given, p, terms)).fault:
             node.fail(f"the precision matrix {precision.fault}")
+        if precision.iterations[1] > 1:
+            node.fail(
+                f"with over {limits.MATRIX_FEATURES} features, the inverse of a sum is solved by "
+                "iteration, and one such inverse inside another would take days; simplify the form"
+            )
         return Inverse(precision)
     if name == "constant":
         where = [i.integer(1, p) - 1 for i in fields["at"].items()] if "at" in fields else range(p)

@@ -86,4 +86,4 @@ class Elliptical:
         tails = self.tails(*population.shape)
         if truth.means.shape[-1] == 1:
             return line_error(rule, truth, tails.cdf, REACH)
-        return conditional_error(rule, truth, rng, tails.radii)
+        return conditional_error(rule, truth, draws.places, rng, tails.radii)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ldrlab.core.bayes import Radii, normal_points, normal_radii
 from ldrlab.core.linalg import LARGE, TINY, Array, cholesky, pieces, random_rotations
-from ldrlab.core.moments import Moments
+from ldrlab.core.moments import Moments, some
 from ldrlab.core.rule import Rule
 
 # Scores as quadratic forms, so that one matrix product applies many rules at many points.
@@ -69,23 +69,20 @@ def _rotations(count: int, m: int, r: int) -> Array:
     return random_rotations(np.random.default_rng(0).standard_normal((count, m, r, r)))
 
 
-def _precision(rule: Rule, truth: Moments) -> type[np.floating[Any]]:
-    """Return single, where matrices are large enough for it to pay, and no product will cancel
-    much.
-    """
-    if rule.maps.shape[2] <= LARGE:
-        return np.float64
-    inputs = max(np.sqrt(truth.covariances.max()), np.abs(truth.means).max())
-    is_tame = 1e-9 < inputs < 1e9 and np.abs(rule.maps[..., :-1]).max() * inputs < MOST_GROWTH
-    return np.float32 if is_tame else np.float64
+def _is_tame(rule: Rule, truth: Moments) -> Array:
+    """Mark the rules for which single precision pays, and no product in it will cancel much."""
+    sizes = np.sqrt(truth.covariances.max(axis=(1, 2, 3))), np.abs(truth.means).max(axis=(1, 2))
+    inputs, gains = np.maximum(*sizes), np.abs(rule.maps[..., :-1]).max(axis=(1, 2, 3))
+    return (inputs > 1e-9) & (inputs < 1e9) & (gains * inputs < MOST_GROWTH)
 
 
-def _coefficients(rule: Rule, truth: Moments) -> Array:
-    """Return each rival's score less the true class's, as (m − 1, m·R, monomials)."""
-    (count, m, r, _), kind = rule.maps.shape, _precision(rule, truth)
+def _coefficients(rule: Rule, truth: Moments, places: Array, kind: type[np.floating[Any]]) -> Array:
+    """Return each rival's score less the true class's, as (m − 1, m, R, monomials)."""
+    count, m, r, _ = rule.maps.shape
     result = np.empty((m - 1, m, count, (r + 1) * (r + 2) // 2), dtype=np.float32)
     factors = np.broadcast_to(cholesky(truth.covariances).astype(kind), (count, m, r, r))
-    means, rotations = np.broadcast_to(truth.means, (count, m, r)), _rotations(count, m, r)
+    means = np.broadcast_to(truth.means, (count, m, r))
+    rotations = _rotations(2 ** int(places.max()).bit_length(), m, r)[places]
     tiny = np.finfo(kind).tiny
     for piece in pieces(count, m * (r + 1) ** 2):
         to_class = np.zeros((len(means[piece]), m, r + 1, r + 1), kind)  # (z, 1) ↦ (x, 1)
@@ -101,7 +98,7 @@ def _coefficients(rule: Rule, truth: Moments) -> Array:
                 margins[-1] -= tiny * (j < i)  # a tie goes to the earlier class
                 margins /= np.abs(margins).max(axis=0) + tiny  # to fit float32
                 result[place, i, piece] = margins.T
-    return result.reshape(m - 1, m * count, -1)
+    return result
 
 
 def _count_losses(coefficients: Array, products: Array) -> Array:
@@ -119,15 +116,24 @@ def _count_losses(coefficients: Array, products: Array) -> Array:
 
 
 def conditional_error(
-    rule: Rule, truth: Moments, rng: np.random.Generator, radii: Radii = normal_radii
+    rule: Rule, truth: Moments, places: Array, rng: np.random.Generator, radii: Radii = normal_radii
 ) -> Array:
-    """Return the error (R,) of each rule, given the true moments in its own r dimensions."""
+    """Return the error (R,) of each rule, given the true moments in its own r dimensions.
+
+    An error depends on the rule's place in its block, and not on which other rules come with it.
+    """
     count, m, r, _ = rule.maps.shape
-    coefficients = _coefficients(rule, truth)
+    is_tame = _is_tame(rule, truth) if r > LARGE else np.zeros(count, dtype=bool)
+    coefficients = _coefficients(rule, truth, places, np.float32 if is_tame.all() else np.float64)
+    if 0 < len(tame := np.flatnonzero(is_tame)) < count:
+        its_rule = Rule(*(part[tame] for part in rule))
+        its_truth = some(truth, tame) if len(truth.means) > 1 else truth
+        coefficients[:, :, tame] = _coefficients(its_rule, its_truth, places[tame], np.float32)
+    coefficients = coefficients.reshape(m - 1, m * count, -1)
     points = normal_points(r, points_per_class(r, truth.priors), rng, radii)
     step = 64 * max(1, MOST_MONOMIALS // (64 * coefficients.shape[-1]))
     losses = sum(
         _count_losses(coefficients, monomials(points[start : start + step]))
         for start in range(0, len(points), step)
     )
-    return truth.priors @ np.reshape(losses, (m, count)) / len(points)
+    return (truth.priors[:, None] * np.reshape(losses, (m, count))).sum(axis=0) / len(points)

@@ -62,7 +62,7 @@ def draw(population: Population, sizes: Array, count: int, rng: np.random.Genera
     noise = (factors @ rng.standard_normal((count, m, p, 1)))[..., 0]
     means = truth.means + noise / np.sqrt(n)
     return Draws(
-        Moments(means, covariances, truth.priors, 1.0 * sizes), np.empty(0, dtype=np.int32)
+        Moments(means, covariances, truth.priors, 1.0 * sizes), np.empty((count, 0), dtype=np.int32)
     )
 
 
@@ -92,4 +92,4 @@ def errors(
     truth = population.truth if directions is None else project(population.truth, directions)
     if truth.means.shape[-1] == 1:
         return line_error(rule, truth)
-    return conditional_error(rule, truth, rng)
+    return conditional_error(rule, truth, draws.places, rng)

@@ -22,15 +22,14 @@ from ldrlab.study.report.summary import (
     rank_lines,
     scorecard,
     simulation_line,
-    standings,
     target_lines,
     theorem_line,
     unbeaten_lines,
     values_line,
 )
-from ldrlab.study.results.error_rates import headline_rows, headline_standings, tied_rows
+from ldrlab.study.results.agreement import published_lines
+from ldrlab.study.results.error_rates import Pairs, headline_rows, standings
 from ldrlab.study.results.paper import SAME
-from ldrlab.study.results.published import published_lines
 from ldrlab.study.study import Names, PopulationFacts, Study
 from ldrlab.utils.storage import FORMAT, Archive, write_text
 
@@ -93,6 +92,10 @@ def provenance_record(
         "classifiers": study.classifier_names,
         "baselines": [*map(_as_listed, study.baselines)],
         **{key: _agreed(settings.get(key) for settings, _ in cells) for key in OF_CELLS},
+        "replicates": _agreed(
+            x["replicates"] for x, _ in cells if x["classifier"] not in study.capped
+        )
+        or study.replicates,
         "standardize": _agreed(of_plain_methods or [study.standardize]),
         **{key: getattr(study, key) for key in OF_CONFIG},
         "teaching": study.teaching and asdict(study.teaching),
@@ -196,10 +199,11 @@ def write_report(
     record, folder = provenance_record(study, cells, populations, fetched), Path(page).parent
     warnings = [*outdated_lines(study, record), *cautions(rows, study)]
     headline = headline_rows(rows["epmc"], rows.get("choice_of_r", []), study)
-    best = headline_standings(headline, rows["paired"]) if study.choices else rows["best"]
-    unbeaten, published = unbeaten_lines(best, study), published_lines(rows.get("published", []))
-    by_population = standings(best)
-    winners = [x.winner for by_size in by_population.values() for x in by_size.values()]
+    by_population = standings(headline, Pairs(rows["paired"]))
+    unbeaten, published = (
+        unbeaten_lines(by_population, study),
+        published_lines(rows.get("published", [])),
+    )
     text = render(
         {Path(file).name: Path(file).read_text(encoding="utf-8") for file in templates},
         [Path(file) for file in figures if file.endswith(".png")],
@@ -219,7 +223,6 @@ def write_report(
         theorem_line=theorem_line,
         simulation_line=simulation_line,
         standings=by_population,
-        tied=tied_rows(winners, headline, rows["paired"]),
         cautions=[*unbeaten, *warnings],
         targets=target_lines(rows, study),
         published=published,
@@ -230,11 +233,11 @@ def write_report(
     where = f"Open {page}. Its tables and figures are in {folder}/tables and {folder}/figures."
     lines = [
         *fetched,
-        *best_lines(best, study),
+        *best_lines(by_population, study),
         *unbeaten,
         *target_lines(rows, study),
         *published,
-        *paper_lines(rows, study.names),
+        *paper_lines(rows, study.names) * study.is_only_the_papers,
         *warnings,
         where,
     ]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ldrlab.reporting.csv_file import Row, column, grouped, select
 from ldrlab.study.keys import FULL
 from ldrlab.study.paths import PAPER_TABLES, TABLE_1
-from ldrlab.study.results.error_rates import ROUNDING, Difference
+from ldrlab.study.results.agreement import AGREES, DIFFERS, NOT_COMPARABLE
+from ldrlab.study.results.error_rates import Standings
 from ldrlab.study.results.error_tables import EQUAL, soonest
 from ldrlab.study.results.paper import (
     EXACT,
@@ -15,8 +16,8 @@ from ldrlab.study.results.paper import (
     SINGLE_DRAW,
     UNDECIDED,
 )
-from ldrlab.study.results.published import AGREES, DIFFERS, NOT_COMPARABLE
 from ldrlab.study.results.ranking import rankings
+from ldrlab.study.results.table_layout import TableRow
 from ldrlab.study.study import Names, Study
 from ldrlab.utils.errors import counted
 
@@ -26,82 +27,49 @@ MOST_UNBEATEN = 3  # settings that are named for having no reduction in the lead
 MOST_POPULATIONS = 8  # listed in the terminal
 
 
-class BestAndRival(NamedTuple):
-    """One population and n. `best` is the best reduction, and `rival` the best without one."""
-
-    best: Row | None
-    rival: Row | None
-
-    @property
-    def winner(self) -> Row:
-        """Return the best rule of any kind."""
-        winner = self.rival if self.rival_wins else self.best
-        assert winner
-        return winner
-
-    @property
-    def reduction_wins(self) -> bool:
-        """Say whether it wins by more than two paired standard errors."""
-        if not (self.best and self.rival):
-            return bool(self.best)
-        return (
-            Difference(float(self.rival["difference"]), float(self.rival["se"])).is_clear
-            and not self.rival_wins
-        )
-
-    @property
-    def rival_wins(self) -> bool:
-        return bool(self.rival and (not self.best or float(self.rival["difference"]) < -ROUNDING))
-
-
-def standings(best: list[Row]) -> dict[str, dict[str, BestAndRival]]:
-    """Group the standings by population, then by n."""
-    by_population: dict[str, dict[str, BestAndRival]] = {}
-    for (population, n), rows in grouped(best, "population", "n").items():
-        rival = min(select(rows, method=FULL), key=lambda row: float(row["epmc"]), default=None)
-        winner = next((row for row in select(rows, standing="best") if row["method"] != FULL), None)
-        by_population.setdefault(population, {})[n] = BestAndRival(winner, rival)
-    return by_population
-
-
 def cell_name(row: Row, study: Study) -> str:
-    if row["classifier"] in study.baseline_names:
-        return study.names.classifier(row["classifier"])
-    method = study.names.methods.get(row["method"], row["method"])
-    how = f"r = {row['r']}" if row["r"].isdecimal() else f"r by {row['r']}"
-    name = "the full dimension" if method == FULL else f"{method}, {how}"
-    return f"{name}, {row['classifier']}" if study.has_rivals else name
+    return TableRow.of(row).text(study).replace("Full dimension", "the full dimension")
 
 
-def _error(row: Row) -> str:
+def _error(row: Row, study: Study) -> str:
     failed = f"; {int(row['failed']):,} failed" if int(row["failed"]) else ""
-    return f"({float(row['epmc']):.3f}{failed})"
+    is_short = int(row["replicates"]) + int(row["failed"]) < study.replicates
+    samples = f", from {int(row['replicates']):,} samples" if is_short else ""
+    return f"({float(row['epmc']):.3f}{samples}{failed})"
 
 
-def unbeaten_lines(best: list[Row], study: Study) -> list[str]:
-    lines = [
-        f"{study.names.population(population)}, n = {n}: no reduction "
-        f"{'' if standing.rival_wins else 'clearly '}beats {cell_name(standing.rival, study)} "
-        f"{_error(standing.rival)}. The best is {cell_name(standing.best, study)} "
-        f"{_error(standing.best)}."
-        for population, by_size in standings(best).items()
-        for n, standing in by_size.items()
-        if standing.rival and standing.best and not standing.reduction_wins
-    ]
+def unbeaten_lines(by_population: Standings, study: Study) -> list[str]:
+    """Name the settings in which no reduction clearly beats the best rule without one."""
+    lines = []
+    for population, by_size in by_population.items():
+        for n, (winner, _, other, lead) in by_size.items():
+            if not (other and lead) or (winner["method"] != FULL and lead.gap.is_clear):
+                continue
+            rival, reduction, errors = winner, other, lead.errors
+            if winner["method"] != FULL:
+                rival, reduction, errors = other, winner, errors[::-1]
+            shared = f", on the {lead.samples:,} samples that they share" * (
+                lead.samples < study.replicates
+            )
+            lines.append(
+                f"{study.names.population(population)}, n = {n}: {cell_name(rival, study)} "
+                f"({errors[0]:.3f}) {'beats' if lead.gap.is_clear else 'ties with'} the best "
+                f"reduction, {cell_name(reduction, study)} ({errors[1]:.3f}){shared}."
+            )
     if len(lines) > MOST_UNBEATEN:
         return [f"In {len(lines)} settings, no reduction clearly beats the best rule without one."]
     return lines
 
 
-def best_lines(best: list[Row], study: Study) -> list[str]:
+def best_lines(by_population: Standings, study: Study) -> list[str]:
     winners = {
         study.names.population(population): [
-            f"n = {n}: {cell_name(standing.winner, study)} {_error(standing.winner)}"
+            f"n = {n}: {cell_name(standing.winner, study)} {_error(standing.winner, study)}"
             for n, standing in by_size.items()
         ]
-        for population, by_size in standings(best).items()
+        for population, by_size in by_population.items()
     }
-    shown = [(name, texts) for name, texts in winners.items() if texts][:MOST_POPULATIONS]
+    shown = [*winners.items()][:MOST_POPULATIONS]
     width = max((len(name) for name, _ in shown), default=0)
     lines = [f"  {name:{width}}  {';  '.join(texts)}" for name, texts in shown]
     more = [f"  and {len(winners) - len(shown)} more"] if len(winners) > MOST_POPULATIONS else []
@@ -241,7 +209,7 @@ def cautions(tables: dict[str, list[Row]], study: Study) -> list[str]:
 # What a study shows of the paper, item by item, and what each verdict rests on.
 
 Tables = dict[str, list[Row]]
-NO_ERROR_RATE = "No published error rate was compared: the paper prints them only as images."
+NO_ERROR_RATE = "No error rate of the paper's was compared: it prints them only as images."
 UNREAD_CONDITIONS = "We could not read its conditions, which may exclude these cases."
 # How we came by a population's parameters, where that weakens the check. See docs/evidence.md.
 INFERRED = {

@@ -76,7 +76,7 @@ def write_choice_table(
             shares[key, r], se = mean_and_se(chosen == r)
             rows.append([*key[:4], r, shares[key, r], se, errors[chosen == r].mean(), *overall])
     write_table(choice_of_r, CHOICE_COLUMNS, rows, study.names)
-    caption = f"{CHOICE_CAPTION} {what_was_run(Archive(choices[0]).settings, study)}"
+    caption = f"{CHOICE_CAPTION} {what_was_run([Archive(x).settings for x in choices], study)}"
     _write_typeset(choice_table, shares, caption, study)
 
 
@@ -140,12 +140,20 @@ def write_tuning_table(
     for cell, file in zip(cell_keys, cells, strict=True):
         words = Entry.of(cell).contender.words(study)
         archive = Archive(file)
-        picks = archive["pick"][~np.isnan(archive["error"])]
-        plugin = study.method(cell.method) or study.classifier(cell.classifier)
-        for name, value, share, se in _shares(plugin, picks):
-            rows.append([*cell[:4], name, value, share, se, cell.classifier])
-            texts[(*words, f"{name} = {value}"), cell.population, str(cell.n)] = f"{share:.1%}"
+        tuned = {
+            "method_pick": study.method(cell.method),
+            "pick": study.classifier(cell.classifier),
+        }
+        for array, plugin in tuned.items():
+            if plugin and array in archive:
+                for name, value, share, se in _shares(
+                    plugin, archive[array][~np.isnan(archive["error"])]
+                ):
+                    rows.append([*cell[:4], name, value, share, se, cell.classifier])
+                    texts[(*words, f"{name} = {value}"), cell.population, str(cell.n)] = (
+                        f"{share:.1%}"
+                    )
     write_table(tuning, TUNING_COLUMNS, rows, study.names)
-    caption = f"{TUNING_CAPTION} {what_was_run(Archive(cells[0]).settings, study)}"
+    caption = f"{TUNING_CAPTION} {what_was_run([Archive(x).settings for x in cells], study)}"
     order = dict.fromkeys(key[0] for key in texts)
     write_by_setting(tuning_table, caption, [*headings(study), "Value"], order, texts, study)

@@ -1,6 +1,6 @@
 """Error rates, and paired comparisons between the cells of one population and n."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple, TypeVar
@@ -8,13 +8,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.reporting.csv_file import Row, grouped
+from ldrlab.reporting.csv_file import Row, grouped, select
 from ldrlab.study.keys import FULL, CellKey, ChoiceKey, Key
-from ldrlab.study.simulation.simulation import ARRAY, stored_failures
+from ldrlab.study.simulation.failures import FAILURES, stored_failures
 from ldrlab.study.study import Study
 from ldrlab.utils.storage import Archive
 
 AnyKey = TypeVar("AnyKey", bound=Key)
+Rule = TypeVar("Rule")
 QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
 CACHED_ERRORS = 2**23  # 64 MB
 ROUNDING = 1e-9  # rules that are the same in exact arithmetic differ by less than this
@@ -39,13 +40,28 @@ def mean_and_se(each: Array) -> tuple[float, float]:
     return float(each.mean()), float(each.std(ddof=1) / np.sqrt(len(each)))
 
 
+def leader(
+    rules: Sequence[Rule], error: Callable[[Rule], float], excess: Callable[[Rule, Rule], float]
+) -> Rule:
+    """Return the best rule. One with fewer samples must lead on those that it shares with the next.
+
+    Of rules that differ only by rounding, it is the first.
+    """
+    best, *others = sorted(rules, key=lambda rule: round(error(rule) / ROUNDING))
+    for other in others:
+        best = other if excess(other, best) < -ROUNDING else best
+    return best
+
+
 class Errors:
     """A study's cell files, of which only a few are in memory at a time."""
 
     def __init__(self, files: Mapping[CellKey, str], choices: Mapping[ChoiceKey, str] = {}) -> None:
         self.files, self.choices = files, choices
-        self.settings = Archive(next(iter(files.values()))).settings  # of the first cell
-        self.of = lru_cache(CACHED_ERRORS // self.settings["replicates"])(self._read)
+        self.settings = [Archive(file).settings for file in files.values()]
+        self.of = lru_cache(CACHED_ERRORS // max(x["replicates"] for x in self.settings))(
+            self._read
+        )
         self.epmc = lru_cache(None)(lambda cell: float(np.nanmean(self.of(cell))))
 
     def _read(self, cell: Key) -> Array:
@@ -56,7 +72,7 @@ class Errors:
 
     def failures(self, cell: Key) -> dict[int, str]:
         if isinstance(cell, ChoiceKey):
-            return stored_failures(Archive(self.choices[cell]), cell.array(ARRAY))
+            return stored_failures(Archive(self.choices[cell]), cell.array(FAILURES))
         return stored_failures(Archive(self.files[cell]))
 
     def differences(self, cell: Key, other: Key) -> Array:
@@ -69,11 +85,9 @@ class Errors:
         return Difference(*mean_and_se(self.differences(cell, other)))
 
     def ranked(self, cells: Sequence[AnyKey]) -> list[AnyKey]:
-        """Sort the cells, least error first.
-
-        Rules that differ only by rounding keep the study's order.
-        """
-        return sorted(cells, key=lambda cell: round(self.epmc(cell) / ROUNDING))
+        """Sort the cells by their errors, but put the leader first."""
+        first = leader(cells, self.epmc, lambda cell, other: self.difference(cell, other).mean)
+        return sorted(cells, key=lambda cell: (cell != first, round(self.epmc(cell) / ROUNDING)))
 
     def pairs(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, CellKey]]:
         """Pair cells with the same r, and the best r of each method and classifier with every
@@ -124,36 +138,59 @@ def _cell(row: Row) -> tuple[str, ...]:
     return tuple(row[key] for key in CELL)
 
 
-def _gaps(paired: list[Row]) -> dict[tuple[tuple[str, ...], ...], Difference]:
-    gaps: dict[tuple[tuple[str, ...], ...], Difference] = {}
-    for row in paired:
-        cell = _cell(row)
-        other = (*cell[:2], *(row[f"other_{key}"] for key in CELL[2:]))
-        gaps[cell, other] = Difference(float(row["difference"]), float(row["se"]))
-        gaps[other, cell] = Difference(-float(row["difference"]), float(row["se"]))
-    return gaps
+class Pair(NamedTuple):
+    """One rule against another, on the samples that both finished."""
+
+    gap: Difference  # the first's error less the other's
+    errors: tuple[float, float]
+    samples: int
 
 
-def tied_rows(winners: list[Row], headline: list[Row], paired: list[Row]) -> list[Row]:
-    """Return the contenders of any kind that can't be told from their setting's winner."""
-    gaps, by_setting, tied = _gaps(paired), grouped(headline, "population", "n"), []
-    for winner in winners:
-        for row in by_setting[winner["population"], winner["n"]]:
-            gap = gaps.get((_cell(row), _cell(winner)))
-            tied += [row] if gap and not gap.is_clear else []
-    return tied
+class Pairs:
+    """The rows of paired.csv."""
+
+    def __init__(self, paired: list[Row]) -> None:
+        self._pairs: dict[tuple[tuple[str, ...], ...], Pair] = {}
+        for row in paired:
+            cell, gap, se = _cell(row), float(row["difference"]), float(row["se"])
+            other, error = (
+                (*cell[:2], *(row[f"other_{key}"] for key in CELL[2:])),
+                float(row["shared_epmc"]),
+            )
+            count = int(row["replicates"])
+            self._pairs[cell, other] = Pair(Difference(gap, se), (error, error - gap), count)
+            self._pairs[other, cell] = Pair(Difference(-gap, se), (error - gap, error), count)
+
+    def of(self, row: Row, other: Row) -> Pair | None:
+        return self._pairs.get((_cell(row), _cell(other)))
+
+    def best(self, rows: list[Row]) -> Row:
+        def excess(row: Row, other: Row) -> float:
+            return pair.gap.mean if (pair := self.of(row, other)) else 0
+
+        return leader(rows, lambda row: float(row["epmc"]), excess)
 
 
-def headline_standings(headline: list[Row], paired: list[Row]) -> list[Row]:
-    """Return the best method at its chosen r, and all unreduced rules, like rows of best.csv."""
-    gaps = _gaps(paired)
-    standings = []
-    for rows in grouped(headline, "population", "n").values():
-        rows = sorted(rows, key=lambda row: round(float(row["epmc"]) / ROUNDING))
-        best = next((row for row in rows if row["method"] != FULL), rows[0])
-        for row in (row for row in rows if row is best or row["method"] == FULL):
-            gap = Difference(0, 0) if row is best else gaps[_cell(row), _cell(best)]
-            behind = {"difference": str(gap.mean), "se": str(gap.se)}
-            standing = "baseline" if row["method"] == FULL else "best"
-            standings.append(row | behind | {"standing": standing})
-    return standings
+class Standing(NamedTuple):
+    """One population and n."""
+
+    winner: Row
+    tied: list[Row]  # the contenders of any kind that can't be told from it
+    other: Row | None  # the best of the other kind: a reduction, or a rule in full dimension
+    lead: Pair | None  # of the winner over that one
+
+
+Standings = dict[str, dict[str, Standing]]  # by population, and then by n
+
+
+def standings(headline: list[Row], pairs: Pairs) -> Standings:
+    by_population: Standings = {}
+    for (population, n), rows in grouped(headline, "population", "n").items():
+        kinds = [row for row in rows if row["method"] != FULL], select(rows, method=FULL)
+        bests = [pairs.best(kind) for kind in kinds if kind]
+        winner = pairs.best(bests)
+        other = next((row for row in bests if row is not winner), None)
+        tied = [row for row in rows if (pair := pairs.of(row, winner)) and not pair.gap.is_clear]
+        lead = pairs.of(winner, other) if other else None
+        by_population.setdefault(population, {})[n] = Standing(winner, tied, other, lead)
+    return by_population

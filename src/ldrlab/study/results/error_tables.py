@@ -59,7 +59,8 @@ def _summary(errors: Errors, cell: CellKey) -> list[object]:
 def _pair(errors: Errors, a: Key, b: Key) -> list[object]:
     each = errors.differences(a, b)
     failed = failed_count(each)
-    return [b.method, b.r, *mean_and_se(each), b.classifier, len(each) - failed, failed]
+    shared = errors.of(a)[: len(each)][~np.isnan(each)].mean()
+    return [b.method, b.r, *mean_and_se(each), b.classifier, len(each) - failed, failed, shared]
 
 
 def _write_distances(
@@ -121,6 +122,7 @@ def write_error_tables(
     failed: Rows = []
     values: dict[Entry, tuple[float, float]] = {}
     counts: dict[Entry, int] = {}
+    samples: dict[Entry, int] = {}
     leaders: set[Entry] = set()
     for setting, group in groupby(cell_keys, key=lambda cell: cell[:2]):
         fixed, picked = list(group), [key for key in chosen if key[:2] == setting]
@@ -128,6 +130,7 @@ def write_error_tables(
         for key in every:
             values[Entry.of(key)] = mean_and_se(errors.of(key))
             counts[Entry.of(key)] = failed_count(errors.of(key))
+            samples[Entry.of(key)] = len(errors.of(key))
             failed += [(key, [*failure]) for failure in errors.failures(key).items()]
         for cell in fixed:
             rest = evaluation[cell.population], counts[Entry.of(cell)]
@@ -143,7 +146,7 @@ def write_error_tables(
     names, spread = study.names, ["epmc", "se", "replicates", "sd", *QUANTILES]
     _write(epmc, [*spread, "singular", "evaluation"], means, names, ["failed"])
     others = ["other_method", "other_r", "difference", "se", "other_classifier"]
-    _write(paired, others, pairs, names, ["replicates", "failed"])
+    _write(paired, others, pairs, names, ["replicates", "failed", "shared_epmc"])
     _write(best, ["standing", "epmc", "difference", "se"], contenders, names, ["picked", "failed"])
     _write(failures, ["replicate", "message"], failed, names)
     reasons: list[tuple[Key, str]] = [*undefined, *undefined_choices]
@@ -152,7 +155,7 @@ def write_error_tables(
     why_blank = {Entry.of(key): why for key, why in reasons}
     caption = ERRORS.format(*(AT_CHOSEN_R if chosen else AT_FIXED_R))
     caption += f" {what_was_run(errors.settings, study)}"
-    write_error_table(error_table, caption, values, study, leaders, counts, why_blank)
+    write_error_table(error_table, caption, values, study, leaders, counts, why_blank, samples)
     for table in subspace:
         _write_distances(table, subspace_table, errors, study, why_blank)
 

@@ -14,8 +14,8 @@ from ldrlab.reporting.csv_file import Row, read_csv, select
 from ldrlab.study.keys import FULL, QUADRATIC, CellKey
 from ldrlab.study.paths import PAPER_METHODS, PAPER_TABLES
 from ldrlab.study.populations import Population, load_population
+from ldrlab.study.results.agreement import AGREES, DIFFERS, NOT_COMPARABLE, NOT_RUN, Agreement
 from ldrlab.study.results.error_rates import Difference, Errors
-from ldrlab.study.results.published import AGREES, DIFFERS, NOT_COMPARABLE, NOT_RUN, Agreement
 from ldrlab.study.results.table_layout import write_table
 from ldrlab.study.study import Names
 

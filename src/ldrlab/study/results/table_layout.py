@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ldrlab.reporting.csv_file import Row, write_csv
 from ldrlab.reporting.typeset import Bold, write_typeset
@@ -44,7 +44,7 @@ def write_table(
 
 Words = tuple[str, ...]
 Place = tuple[Words, str, str]  # in a table: the row, the population and n
-NO_RESULT = "there is no such result; see skipped.csv"
+NO_RESULT = "the study has no such result"
 
 
 class TableRow(NamedTuple):
@@ -64,14 +64,14 @@ class TableRow(NamedTuple):
         if self.classifier in study.baseline_names:
             return study.names.classifier(self.classifier), self.r, ""
         words = study.names.method(self.method), self.r
-        return (*words, self.classifier) if study.has_rivals else words
+        return (*words, study.names.classifier(self.classifier)) if study.has_rivals else words
 
     def text(self, study: Study) -> str:
         if self.classifier in study.baseline_names:
             return study.names.classifier(self.classifier)
         how = f"r = {self.r}" if self.r.isdecimal() else f"r by {self.r}"
         name = "Full dimension" if self.r == "p" else f"{study.names.method(self.method)}, {how}"
-        return f"{name}, {self.classifier}" if study.has_rivals else name
+        return f"{name}, {study.names.classifier(self.classifier)}" if study.has_rivals else name
 
 
 class Entry(NamedTuple):
@@ -119,13 +119,17 @@ def in_order(contenders: Iterable[TableRow], study: Study) -> list[TableRow]:
     return sorted(dict.fromkeys(contenders), key=place)
 
 
-def what_was_run(settings: Mapping[str, object], study: Study) -> str:
-    """Say what was run, for a caption, from the settings of any cell."""
-    count = f"{'at most ' * study.has_short_cells}{settings['replicates']:,}"
-    rule = "" if study.has_rivals else ", and the quadratic rule follows each"
+def what_was_run(settings: Sequence[Mapping[str, Any]], study: Study) -> str:
+    """Say what was run, for a caption, from the settings of the cells."""
+    counts = {x["replicates"] for x in settings}
+    is_uneven = len(counts) > 1 or bool(study.precision)
+    same = "All methods get the same samples"
+    if is_uneven:
+        same = "One with fewer has the first of them, and two are compared on those they share"
+    rule = "" if study.has_rivals else ". The quadratic rule follows each reduction"
     return (
-        f"Each entry is from {count} training samples with n observations per class (seed "
-        f"{settings['seed']}). All methods get the same samples{rule}."
+        f"Each entry is from {'at most ' * is_uneven}{max(counts):,} training samples with n "
+        f"observations per class (seed {settings[0]['seed']}). {same}{rule}."
     )
 
 
@@ -161,8 +165,10 @@ def write_error_table(
     bold: Collection[Entry] = (),
     failed: Mapping[Entry, int] = {},
     skipped: Mapping[Entry, str] = {},
+    samples: Mapping[Entry, int] = {},
 ) -> None:
     """Typeset the errors. `values` has each entry's mean and standard error."""
+    most = max(samples.values(), default=0)
     largest_se = max((se for _, se in values.values()), default=0)
     places = min(max(3, -math.floor(math.log10(largest_se + 1e-9)) + 1), 4)
 
@@ -170,6 +176,7 @@ def write_error_table(
         mean, se = values[entry]
         plain = f"{mean:.{places}f} ({max(se, 10**-places):.{places}f})"  # no error is exactly 0
         plain += f" [{failed[entry]:,} failed]" if failed.get(entry) else ""
+        plain += f" [{samples[entry]:,} samples]" if samples.get(entry, most) < most else ""
         return Bold(plain) if entry in bold else plain
 
     def place(entry: Entry) -> Place:

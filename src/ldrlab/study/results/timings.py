@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from ldrlab.reduction.methods import Method
 from ldrlab.study.keys import FULL, CellKey, Plugin
 from ldrlab.study.populations import load_population
 from ldrlab.study.results.table_layout import write_table
-from ldrlab.study.simulation import stages
 from ldrlab.study.simulation.simulation import Block, Simulation
+from ldrlab.study.simulation.stages import load_classifier
 from ldrlab.study.study import Names
 from ldrlab.utils.errors import InputError
-from ldrlab.utils.plugins import BASELINES, blaming
-from ldrlab.utils.storage import Archive
+from ldrlab.utils.plugins import blaming
+
+if TYPE_CHECKING:  # scikit-learn is slow to import
+    from ldrlab.study.simulation.estimator import Estimator
 
 COLUMNS = ["population", "n", "method", "r", "baseline", "seconds", "fits"]
 BATCHES = (1, 4, 16, 64)  # of samples; a batched method is quicker on many at once
@@ -53,29 +56,24 @@ def _reduce(method: Method, r: int | None, moments: Moments, rows: Array | None)
     method.reduce(moments, r, rows)
 
 
-def _baseline(simulation: Simulation, plugin: Plugin) -> Fit:
-    from ldrlab.study.simulation.baseline import Baseline  # scikit-learn is slow to import
-
-    baseline = Baseline(simulation, plugin)
-
-    def fit(_: Moments, rows: Array | None) -> None:
-        with blaming(BASELINES.file(plugin.entry)):
-            for sample in () if rows is None else rows:
-                baseline.fitted(sample, 0)
-
-    return fit
+def _fit_classifier(estimator: "Estimator", _: Moments, rows: Array | None) -> None:
+    with blaming(estimator.file):
+        for sample in () if rows is None else rows:
+            model, _pick = estimator.tuned(sample, estimator.simulation.labels, 0)
+            if estimator.file.suffix != ".py":  # R fits only when it predicts
+                model.predict(sample[:2])
 
 
 def write_timings(
     populations: list[str],
-    draws: list[str],
     timings: str,
     cell_keys: tuple[CellKey, ...],
     methods: tuple[Plugin, ...],
     baselines: tuple[Plugin, ...],
+    seed: int,
     names: Names,
 ) -> None:
-    """Time each method. `draws` has a file for each population and n, in the order of the cells."""
+    """Time each method, and each classifier that takes rows in full dimension."""
     classes = {
         loaded_population.name: loaded_population
         for loaded_population in map(load_population, populations)
@@ -83,12 +81,9 @@ def write_timings(
     loaded = {method.name: method.load() for method in methods}
     plugins = {baseline.name: baseline for baseline in baselines}
     lines = []
-    for file, ((name, n), group) in zip(draws, groupby(cell_keys, lambda c: c[:2]), strict=True):
-        cells, stored = list(group), Archive(file)
-        simulation = Simulation(
-            classes[name], n, stored.settings["seed"], stored.settings["replicates"]
-        )
-        block = next(stages.blocks(simulation, stored))
+    for (name, n), group in groupby(cell_keys, lambda cell: cell[:2]):
+        cells, simulation = list(group), Simulation(classes[name], n, seed, sum(BATCHES))
+        block = simulation.draw(0)
         reductions = (cell for cell in cells if cell.method != FULL)
         fits = (
             (reduction.method, reduction.r if loaded[reduction.method].each_r else None)
@@ -98,9 +93,8 @@ def write_timings(
             fit = partial(_reduce, loaded[method], r)
             timing = _seconds(fit, simulation, block, loaded[method].needs_rows)
             lines.append([name, n, method, r, None, *timing])
-        for rival in (cell for cell in cells if cell.classifier in plugins):
-            timing = _seconds(
-                _baseline(simulation, plugins[rival.classifier]), simulation, block, True
-            )
+        for rival in (cell for cell in cells if cell.method == FULL and cell.classifier in plugins):
+            estimator = cast("Estimator", load_classifier(simulation, plugins[rival.classifier]))
+            timing = _seconds(partial(_fit_classifier, estimator), simulation, block, True)
             lines.append([name, n, FULL, rival.r, rival.classifier, *timing])
     write_table(timings, COLUMNS, lines, names)

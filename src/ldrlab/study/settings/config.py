@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from ldrlab.layout import BUNDLE
+from ldrlab.layout import BUNDLE, PACKAGE
 from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.criteria import CRITERIA, suits, who_may_use
 from ldrlab.reduction.methods import METHODS, Method, Value, parameter_names
@@ -24,10 +25,11 @@ from ldrlab.study.populations._covariances import read_covariance, read_vector
 from ldrlab.study.settings.names import NAME, NAME_RULE, entry_name, read_label
 from ldrlab.study.settings.yamlfile import Node, read_yaml
 from ldrlab.study.simulation.sizes import Size
-from ldrlab.study.study import Matrix, Names, Study, Teaching, plain_method_name
+from ldrlab.study.study import TITLES, Matrix, Names, Study, Teaching, plain_method_name
 from ldrlab.utils import limits
+from ldrlab.utils.code_digest import code_digest, digest
 from ldrlab.utils.errors import suggestion
-from ldrlab.utils.plugins import BASELINES, Folder
+from ldrlab.utils.plugins import BASELINES, SUFFIXES, Folder
 
 # The config's `methods` and `baselines`: each entry is a name, or a name with parameters and a
 # label.
@@ -67,6 +69,11 @@ def _label(stem: str | None, varied: Parameters) -> str | None:
     return stem and stem + plain_method_name(setting_name("", varied))
 
 
+def _home(entry: str, folder: Folder) -> Folder:
+    """Return an entry's folder. Any baseline may also be listed among the classifiers."""
+    return BASELINES if folder is CLASSIFIERS and entry not in folder.built_in else folder
+
+
 def _grid(node: Node, folder: Folder) -> Iterator[Setting]:
     fields = node.entries() if isinstance(node.value, dict) else {"name": node}
     if "name" not in fields:
@@ -80,7 +87,12 @@ def _grid(node: Node, folder: Folder) -> Iterator[Setting]:
         with node.blamed(f"method {entry}"):  # a method's own parameter may be called label
             has_label = has_label and "label" not in parameter_names(entry)
     else:
-        stem = entry_name(named, folder, CLASSIFIERS.built_in)
+        if folder is CLASSIFIERS and entry in folder.built_in:
+            for key in fields.keys() - {"label"}:
+                fields[key].fail(f"{entry} has no parameter, and runs on all the replicates")
+        elif folder is CLASSIFIERS and not entry.endswith(SUFFIXES):
+            named.choice(*CLASSIFIERS.built_in, *BASELINES.built_in)
+        stem = entry_name(named, _home(entry, folder), CLASSIFIERS.built_in)
         if "replicates" in fields:
             replicates = fields.pop("replicates").integer(2, limits.REPLICATES)
     label = read_label(fields.pop("label")) if has_label else None
@@ -107,9 +119,15 @@ def _settings(node: Node, folder: Folder, most: int) -> list[Setting]:
         if len(settings := [*settings, *_grid(item, folder)]) > most:
             node.fail(f"has over {most} settings; the limit is {most}")
     node.distinct([setting.name for setting in settings])
-    node.distinct(
-        [FULL, *(setting.label or plain_method_name(setting.name) for setting in settings)]
-    )
+    labels = {setting.label for setting in settings}
+    for i, setting in enumerate(settings):
+        title, own = (plain_method_name(setting.name, titles) for titles in (TITLES, {}))
+        is_a_users = setting.entry.endswith(SUFFIXES)
+        if (
+            not setting.label and title != own and (is_a_users or title in labels)
+        ):  # the title is not its
+            settings[i] = setting._replace(label=own)
+    node.distinct([FULL, *(x.label or plain_method_name(x.name) for x in settings)])
     return settings
 
 
@@ -118,8 +136,8 @@ def _method(setting: Setting) -> Method:
         return load_setting(setting.entry, setting.parameters)
 
 
-def _check_baseline(setting: Setting) -> None:
-    if setting.parameters or setting.entry not in BASELINES.built_in:
+def _check_estimator(setting: Setting) -> None:
+    if setting.parameters or setting.entry.endswith(SUFFIXES):
         from ldrlab.estimators.baselines import load_candidates  # scikit-learn is slow to import
 
         with setting.node.blamed(f"baseline {setting.entry}"):
@@ -129,9 +147,9 @@ def _check_baseline(setting: Setting) -> None:
 LISTS = ("populations", "sample_sizes", "methods", "dimensions")
 DEFAULTS = {
     **{"seed": "2015", "replicates": "10000", "classifiers": [QUADRATIC], "baselines": []},
-    **{"choose_r": [], "precision": "", "target_error": ""},
+    **{"choose_r": [], "precision": "", "target_error": "", "parts": "8"},
     **{"results": "results", "reference": "", "published": ""},
-    **dict.fromkeys(("offline", "teaching", "standardize"), "false"),
+    **dict.fromkeys(("offline", "teaching", "standardize", "extras"), "false"),
 }
 KEYS = (*LISTS, *DEFAULTS)
 TEACHING = ("means", "wide_covariances", "tight_covariances", "separations", "points")
@@ -159,12 +177,6 @@ def _populations(node: Node) -> dict[str, str | None]:
     names = node.distinct([_population_name(fields["name"]) for fields in entries])
     labels = [read_label(fields["label"]) if "label" in fields else None for fields in entries]
     return dict(zip(names, labels, strict=True))
-
-
-def _classifier(node: Node) -> str:
-    if node.text() in BASELINES.built_in or node.text().endswith(".py"):
-        node.fail(f"{node.text()!r} takes no reduction, so list it under `baselines`")
-    return entry_name(node, CLASSIFIERS, ())
 
 
 def _integers(node: Node, least: int, most: int) -> tuple[int, ...]:
@@ -268,7 +280,10 @@ def _layer(key: str, value: object) -> Node:
 
 def _plugin(setting: Setting, folder: Folder, standardize: bool = False) -> Plugin:
     parameters = {**({"standardize": True} if standardize else {}), **setting.parameters}
-    plugin = Plugin.of(folder, setting.entry)
+    plugin = Plugin.of(folder := _home(setting.entry, folder), setting.entry)
+    if folder is BASELINES:  # the simulation imports this file only for such a classifier
+        runner = code_digest(PACKAGE / "study/simulation/estimator.py")
+        plugin = replace(plugin, digest=digest(plugin.digest, runner))
     return replace(plugin, name=setting.name, parameters=tuple(sorted(parameters.items())))
 
 
@@ -298,22 +313,31 @@ def read_config(
     methods = _settings(fields["methods"], METHODS, limits.METHODS)
     classifiers = fields["classifiers"]
     baselines = _settings(fields["baselines"], BASELINES, limits.BASELINES)
-    for baseline in baselines:
-        _check_baseline(baseline)
     standardize = fields["standardize"].flag()
     loaded = {setting.name: _method(setting) for setting in methods}
     tuned = tuple(name for name, method in loaded.items() if isinstance(method, TunedMethod))
     # Without a reduction to follow, a rule runs beside the baselines only if it is listed.
     lists_rules = classifiers.value != [] and any("classifiers" in x.value for x in layers)
-    rules = classifiers.items() if methods or lists_rules or not baselines else []
-    classifier_names = classifiers.distinct([*map(_classifier, rules)])
+    has_rules = methods or lists_rules or not baselines
+    followers = (
+        _settings(classifiers, CLASSIFIERS, limits.BASELINES)
+        if has_rules and classifiers.items()
+        else []
+    )
+    for setting in baselines:
+        if setting.name in (follower.name for follower in followers):
+            setting.node.fail(
+                f"{setting.name} is among the classifiers, which run in full dimension too"
+            )
+    for setting in (every := [*followers, *baselines]):
+        _check_estimator(setting)
     study = Study(
         seed=fields["seed"].integer(0, 2**53 - 1),
         replicates=fields["replicates"].integer(2, limits.REPLICATES),
         sample_sizes=_sample_sizes(fields["sample_sizes"]),
         methods=tuple(_plugin(setting, METHODS, standardize) for setting in methods),
         dimensions=_integers(fields["dimensions"], 1, limits.FEATURES),
-        classifiers=tuple(Plugin.of(CLASSIFIERS, name) for name in classifier_names),
+        classifiers=tuple(_plugin(setting, CLASSIFIERS) for setting in followers),
         baselines=tuple(_plugin(setting, BASELINES) for setting in baselines),
         standardize=standardize,
         precision=_share(fields["precision"]),
@@ -326,11 +350,13 @@ def read_config(
         reference=_reference(fields["reference"], [*methods, *baselines]),
         names=Names(
             methods={setting.name: setting.label for setting in methods if setting.label},
-            baselines={setting.name: setting.label for setting in baselines if setting.label},
+            baselines={setting.name: setting.label for setting in every if setting.label},
         ),
         each_r=tuple(name for name in loaded if loaded[name].each_r and name not in tuned),
         tuned=tuned,
-        most_replicates={setting.name: setting.replicates for setting in baselines},
+        most_replicates={setting.name: setting.replicates for setting in every},
+        parts=fields["parts"].integer(1, limits.PARTS),
+        extras=fields["extras"].flag(),
     )
     return study, _populations(fields["populations"]), loaded
 
@@ -348,30 +374,33 @@ class Sources(NamedTuple):
     foreign_keys: list[str]  # those of the user's own rules
 
 
-def trace(
-    config: Mapping[str, Any],
-    loaded_files: Sequence[str | Path],
-    command_files: Sequence[str | Path],
-    command_values: Mapping[str, Any],
-) -> Sources:
-    """Find the file of each setting. config.yaml lies under `config`, unless Snakemake has loaded
-    it and so has had its say.
+def _parsed(path: Path) -> dict[str, Any]:
+    """Return a file's settings as Snakemake reads them, if it is a config file."""
+    with suppress(OSError, ValueError, yaml.YAMLError):
+        if path.suffix in (".yaml", ".yml", ".json") and path.stat().st_size <= limits.YAML_BYTES:
+            return parsed if isinstance(parsed := yaml.safe_load(path.read_bytes()), dict) else {}
+    return {}
+
+
+def trace(config: Mapping[str, Any], arguments: Sequence[str]) -> Sources:
+    """Find each setting's file among the command's arguments, and read it there as it is written.
+
+    config.yaml lies under `config`, unless the Snakefile has loaded it, or it is not a study's.
     """
-    paths = [Path(file).resolve() for file in loaded_files]
-    is_implied = DEFAULT_FILE.is_file() and DEFAULT_FILE.resolve() not in paths
     nodes = {key: Node(as_typed(value), IN_SNAKEFILE, key) for key, value in config.items()}
-    of_command = set()
-    for path in reversed(paths):  # the command line's come first, and win
-        parsed = yaml.safe_load(path.read_bytes())
-        if same := [key for key in parsed or () if key in config and parsed[key] == config[key]]:
-            as_written = read_yaml(path.relative_to(Path.cwd()) if _is_near(path) else path)
-            nodes |= {key: node for key, node in as_written.entries().items() if key in same}
-        if path in (Path(file).resolve() for file in command_files):
-            of_command |= {*same}
-    for key, value in command_values.items():
-        if key in config and config[key] == value:
-            nodes[key] = Node(as_typed(value), "--config", key)
-            of_command.add(key)
+    keys = _parsed(DEFAULT_FILE).keys()
+    is_loaded = bool(keys) and keys <= config.keys()
+    is_anothers = (
+        bool(keys - {*KEYS, "format"}) and not keys & {*LISTS} and {*LISTS} <= config.keys()
+    )
+    words = [word.removeprefix("--configfile=") for word in arguments]
+    of_command = {key for key in config if any(word.startswith(f"{key}=") for word in words)}
+    nodes |= {key: Node(as_typed(config[key]), "--config", key) for key in of_command}
+    for word in [*[str(DEFAULT_FILE)] * is_loaded, *words]:
+        parsed = _parsed(Path(word))
+        if same := {key for key in parsed if key in config and parsed[key] == config[key]}:
+            nodes |= {key: x for key, x in read_yaml(Path(word)).entries().items() if key in same}
+            of_command |= same if word in words else set()
     nodes.pop("format", None)  # `read_yaml` has checked it
     foreign = [
         key
@@ -379,8 +408,5 @@ def trace(
         if key not in of_command and not get_close_matches(str(key), KEYS, cutoff=NEAR_MISS)
     ]
     ours = {key: node for key, node in nodes.items() if key not in foreign}
+    is_implied = DEFAULT_FILE.is_file() and not (is_loaded or is_anothers)
     return Sources([DEFAULT_FILE] if is_implied or not ours else [], ours, foreign)
-
-
-def _is_near(path: Path) -> bool:
-    return path.is_relative_to(Path.cwd())

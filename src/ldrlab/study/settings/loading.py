@@ -1,23 +1,23 @@
 """Check a study's config, populations and methods, and work out its cells."""
 
-import pickle
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ldrlab.core.moments import is_wide
 from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.criteria import CRITERIA, suits
+from ldrlab.reduction.criteria.cv import USUAL_LARGEST
 from ldrlab.reduction.methods import Method
 from ldrlab.reduction.tuning import TOO_FEW
 from ldrlab.study import paths
 from ldrlab.study.keys import FULL, CellKey, ChoiceKey, Plugin, setting_name
 from ldrlab.study.populations import KINDS
-from ldrlab.study.results.published import read_published
 from ldrlab.study.settings.config import LONGEST_NAME, read_config
 from ldrlab.study.settings.population_file import (
     DataClasses,
@@ -36,7 +36,7 @@ from ldrlab.study.study import Names, Point, PopulationFacts, Study
 from ldrlab.utils import limits
 from ldrlab.utils.code_digest import code_digest, digest
 from ldrlab.utils.errors import InputError, prefixed
-from ldrlab.utils.storage import Archive, checksum, replacing
+from ldrlab.utils.storage import Archive, checksum, write_text
 
 # Cross a study's axes into cells, and say why a cell is undefined.
 
@@ -63,11 +63,12 @@ def _obstacle(
         return (
             f"the smallest class has {facts.smallest_class} rows, so n = {n} leaves none to test on"
         )
-    if cell.classifier in study.tuned_baselines and sizes.min() < 3:
+    if cell.classifier in study.tuned_classifiers and sizes.min() < 3:
         return f"it cannot be tuned: {TOO_FEW}"
-    if cell.classifier in study.baseline_names:
-        return None
-    too_few = r > _classifier(cell.classifier).largest_r(sizes)
+    is_rule = (
+        cell.classifier in CLASSIFIERS.built_in and cell.classifier not in study.baseline_names
+    )
+    too_few = is_rule and r > _classifier(cell.classifier).largest_r(sizes)
     if not can_run if method else too_few:
         if cell.method in study.tuned:
             return f"it cannot be tuned: {TOO_FEW}"
@@ -76,7 +77,7 @@ def _obstacle(
         if sizes.min() > p:
             return f"the method needs more observations per class for p = {p}"
         return f"n ≤ p = {p}, so the sample covariances are singular"
-    if r > limits.MATRIX_FEATURES:
+    if is_rule and r > limits.MATRIX_FEATURES:
         return (
             f"the classifier needs a covariance, and its limit is {limits.MATRIX_FEATURES} "
             "dimensions"
@@ -108,7 +109,8 @@ def choices(study: Study, methods: Mapping[str, Method]) -> Iterator[tuple[Choic
             )
             # The tests and likelihoods weigh a covariance for each class, whatever the classifier.
             largest = int(min(method.largest_r(facts.m, facts.p), sizes.min() - 1))
-            key = ChoiceKey(*cell[:3], criterion, classifier, largest, max(study.dimensions))
+            wanted = max(USUAL_LARGEST, *study.dimensions)  # so that a new r seldom changes it
+            key = ChoiceKey(*cell[:3], criterion, classifier, largest, wanted)
             yield key, obstacle(method, sizes, facts.p) if obstacle else None
 
 
@@ -178,20 +180,60 @@ def _population(name: str, root: Node, study: Study) -> PopulationFacts:
         )
 
 
-def _read_file(name: str, study: Study, cache_folder: Path | None) -> PopulationFile:
-    """Read and check a population's file, or recall that, since a large one takes many seconds."""
-    file, kinds = paths.population_file(name), [Plugin.of(KINDS, kind) for kind in KINDS.built_in]
+def _remembered(folder: Path | None, key: str, work: Callable[[], Any]) -> Any:
+    """Return what slow work gives, as JSON holds it. A folder remembers that from run to run."""
+    with suppress(OSError, ValueError):
+        if folder:
+            return json.loads((folder / f"{key}.json").read_bytes())
+    text = json.dumps(work())
+    with suppress(InputError):
+        if folder:
+            write_text(folder / f"{key}.json", text)
+    return json.loads(text)
+
+
+def _read_file(name: str, study: Study, memory: Path | None) -> PopulationFile:
+    """Read and check a population's file. One with written-out matrices takes many seconds."""
+    file, kinds = paths.population_file(name), {x: Plugin.of(KINDS, x) for x in KINDS.built_in}
+
+    @cache
+    def read() -> PopulationFile:
+        root, label = read_labelled(file)
+        return PopulationFile(tuple(_populations(name, root, study)), label, factor_labels(root))
+
+    def in_brief() -> object:
+        if any(x.has_data or x.recipe.sampler for x in read().points):  # they rest on other files
+            return None
+        points = [
+            [x.population, x.kind.name, x.m, x.p, x.digest, x.point and x.point.factors]
+            for x in read().points
+        ]
+        return points, *read()[1:]
+
     key = digest(name, checksum(file), code_digest(Path(__file__)), kinds)
-    cached = cache_folder and cache_folder / f"{name}.pickle"
-    with suppress(Exception):  # whatever is wrong with the cache, the file is read again
-        if cached and (stored := pickle.loads(cached.read_bytes()))[0] == key:
-            return PopulationFile(*stored[1])
-    root, label = read_labelled(file)
-    read = PopulationFile(tuple(_populations(name, root, study)), label, factor_labels(root))
-    if cached and "classes" in root.value:  # the other sources depend on other files too
-        with suppress(InputError), replacing(cached) as scratch:
-            scratch.write_bytes(pickle.dumps((key, tuple(read))))
-    return read
+    if (known := _remembered(memory, key, in_brief)) is None:
+        return read()
+    points = (
+        PopulationFacts(
+            point, kinds[kind], m, p, content, factors and Point(name, tuple(map(tuple, factors)))
+        )
+        for point, kind, m, p, content, factors in known[0]
+    )
+    return PopulationFile(tuple(points), *known[1:])
+
+
+def _check_parameters(study: Study, memory: Path | None) -> None:
+    """Try each classifier that has parameters, on the fewest features and rows that it gets."""
+    for plugin in (x for x in study.estimators if x.parameters):
+        from ldrlab.estimators.baselines import check_on_made_up_rows  # slow to import
+
+        cells = [cell for cell in study.cells if cell.classifier == plugin.name]
+        sizes = [class_sizes(cell.n, study.facts[cell.population].m) for cell in cells]
+        if cells:
+            shape = min(sizes, key=sum), min(cell.r for cell in cells)
+            check = partial(check_on_made_up_rows, plugin.entry, dict(plugin.parameters), *shape)
+            with prefixed(f"classifier {plugin.name}"):
+                _remembered(memory, digest(plugin, shape), check)
 
 
 def _check_size(study: Study, methods: Mapping[str, Method]) -> None:
@@ -213,7 +255,10 @@ def _check_size(study: Study, methods: Mapping[str, Method]) -> None:
         raise InputError(
             f"sample_sizes: no cell is defined; for {cell.population} at n = {cell.n}, {why}"
         )
-    on_rows = {*study.baseline_names, *(name for name in methods if methods[name].needs_rows)}
+    on_rows = {
+        *(x.name for x in study.estimators),
+        *(name for name in methods if methods[name].needs_rows),
+    }
     for cell in study.cells:
         facts = study.facts[cell.population]
         needs_rows = facts.evaluation != "normal" or on_rows & {cell.method, cell.classifier}
@@ -255,18 +300,16 @@ def _example(study: Study) -> PopulationFacts:
 
 
 def load_study(
-    files: Sequence[Path], overrides: Mapping[str, object], cache_folder: Path | None = None
+    files: Sequence[Path], overrides: Mapping[str, object], memory: Path | None = None
 ) -> Study:
     """Read and check a study. Later files win over earlier ones, and `overrides` over all."""
     study, labels, loaded = read_config(files, overrides)
-    read = {name: _read_file(name, study, cache_folder) for name in labels}
+    read = {name: _read_file(name, study, memory) for name in labels}
     populations = tuple(facts for file in read.values() for facts in file.points)
-    if study.published:
-        read_published(paths.published_file(study.published))
     has_population = any(name in paths.PAPER_TABLES for name in labels)
     is_papers = has_population and any(name in paths.PAPER_METHODS for name in study.method_names)
     study = replace(study, populations=populations, example=_example(study) if is_papers else None)
-    study = replace(study, names=_names(study, labels, read))
+    study = replace(study, extras=study.extras or is_papers, names=_names(study, labels, read))
     every = list(islice(grid(study, loaded), 10 * limits.CELLS + 1))
     cells, skipped = (c for c, why in every if not why), ((c, why) for c, why in every if why)
     study = replace(study, cells=tuple(cells), skipped=tuple(skipped))
@@ -284,4 +327,9 @@ def load_study(
         next((source for source in reversed(sources) if source != "--config"), "--config")
     ):
         _check_size(study, loaded)
+        _check_parameters(study, memory)
+    if study.published:
+        from ldrlab.study.settings.stated_rates import read_stated_rates  # pandas is slow to import
+
+        read_stated_rates(paths.published_file(study.published), study)
     return study

@@ -358,8 +358,10 @@ def generate(population: str, kind: Plugin, digest: str, point: Point | None) ->
     name = Path(population).stem
     given = read_population_file(population_file(name), point.factors if point else ())
     if isinstance(given, SampledClasses):
-        _sampled(name, given).save(population, digest=digest)
+        _sampled(name, given).save(population, digest=digest, kind=kind.digest)
     else:
         assert isinstance(given, GivenClasses)
         names = name, kind.name, given.classes, given.features
-        Population(*names, given.truth, shape=given.shape).save(population, digest=digest)
+        Population(*names, given.truth, shape=given.shape).save(
+            population, digest=digest, kind=kind.digest
+        )

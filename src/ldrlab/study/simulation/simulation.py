@@ -1,8 +1,7 @@
 """One population at one sample size: its training samples, and the rules fitted to them."""
 
-import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import cast
 
@@ -14,73 +13,24 @@ from ldrlab.core.rule import Rule
 from ldrlab.reduction.fitting import Fit, fit_reduced, prepare, rows_in_pieces
 from ldrlab.reduction.methods import Method
 from ldrlab.study.populations import KINDS, Draws, Kind, Population
+from ldrlab.study.simulation.failures import attempt
 from ldrlab.study.simulation.sizes import Size, block_size, class_sizes, generator
-from ldrlab.utils.errors import InputError
-from ldrlab.utils.storage import Archive
-
-# Replicates in which a method raises an error. A few are a result, and more are a fault.
-
-MOST_FAILED = 0.1  # of a cell's replicates
-ARRAY = "failures"
-
-
-def stored_failures(archive: Archive, array: str = ARRAY) -> dict[int, str]:
-    """Return the messages, by replicate."""
-    messages = json.loads(archive[array].item()) if array in archive else {}
-    return {int(replicate): message for replicate, message in messages.items()}
-
-
-class Failures:
-    """Those of one job, as its blocks come in."""
-
-    def __init__(self, replicates: int, block_size: int) -> None:
-        self._replicates, self._block_size = replicates, block_size
-        self.messages: dict[int, str] = {}
-
-    def attempt(self, work: Callable[[Array], None], block: int, count: int) -> None:
-        """Call `work` on a block's samples. If it fails, halve them to find the culprits."""
-        pending = [np.arange(count)]
-        while pending:
-            samples = pending.pop()
-            try:
-                work(samples)
-            except InputError as error:
-                if len(samples) > 1:
-                    pending += reversed(np.array_split(samples, 2))
-                else:
-                    self.messages[block * self._block_size + int(samples[0])] = str(error)
-                    self._check(self.messages, self._replicates)
-
-    def mask(self, block: int, count: int) -> Array:
-        """Return which of a block's samples failed."""
-        return np.isin(block * self._block_size + np.arange(count), [*self.messages])
-
-    def arrays(self, replicates: int, name: str = ARRAY) -> Iterator[tuple[str, Array]]:
-        """Yield the messages to store with the first `replicates`, or nothing if none of them
-        failed.
-        """
-        if kept := {i: text for i, text in sorted(self.messages.items()) if i < replicates}:
-            self._check(kept, replicates)
-            yield name, np.array(json.dumps(kept))
-
-    @staticmethod
-    def _check(messages: dict[int, str], replicates: int) -> None:
-        if len(messages) > MOST_FAILED * replicates:
-            first = min(messages)
-            raise InputError(
-                f"{messages[first]} (in replicate {first}; it fails in over a tenth of the "
-                f"{replicates:,} replicates)"
-            )
-
-
-FEWEST_REPLICATES = 100  # before a standard error is trusted to stop a cell
 
 
 @dataclass(frozen=True)
 class Block:
+    """The samples of a block of replicates, or some of them in their order."""
+
     number: int
     draws: Draws
     singular: Array  # (R,): whether a covariance that should have been invertible was not
+
+    def some(self, samples: Array) -> "Block":
+        if len(samples) == len(self.singular):
+            return self
+        moments, splits, places = self.draws
+        draws = Draws(some(moments, samples), splits[samples], places[samples])
+        return Block(self.number, draws, self.singular[samples])
 
 
 @dataclass(frozen=True)
@@ -89,7 +39,6 @@ class Simulation:
     n: Size
     seed: int
     replicates: int
-    precision: float | None = None  # the standard error at which a cell may stop early
 
     @cached_property
     def kind(self) -> Kind:
@@ -140,27 +89,25 @@ class Simulation:
         scales = np.sqrt(np.einsum("mii->i", covariances) / len(covariances))
         return bool(np.linalg.eigvalsh(covariances / scales / scales[:, None]).min() > 1e-3)
 
-    def first_blocks(self) -> "Simulation":
-        """Return the part that every cell of a study with a precision is nearly sure to need."""
-        count = self.block_size * -(-FEWEST_REPLICATES // self.block_size)
-        return replace(self, replicates=min(self.replicates, count))
+    def draw_whole(self, number: int) -> Block:
+        rng = self.generator("draws", number)
+        moments, splits, _ = self.kind.draw(self.population, self.sizes, self.block_size, rng)
+        moments, singular = prepare(moments, self._is_never_singular)
+        return Block(number, Draws(moments, splits, np.arange(self.block_size)), singular)
 
     def draw(self, number: int) -> Block:
         """Return a block's samples. The last block is cut short, once all of it is drawn."""
-        rng = self.generator("draws", number)
-        moments, splits = self.kind.draw(self.population, self.sizes, self.block_size, rng)
-        wanted = slice(self.replicates - number * self.block_size)
-        moments, singular = prepare(some(moments, wanted), self._is_never_singular)
-        return Block(number, Draws(moments, splits[wanted]), singular)
+        wanted = self.replicates - number * self.block_size
+        return self.draw_whole(number).some(np.arange(min(wanted, self.block_size)))
+
+    def sample_generator(self, purpose: str, block: Block, i: int) -> np.random.Generator:
+        return self.generator(purpose, block.number, int(block.draws.places[i]))
 
     def training_rows(self, block: Block, i: int) -> Array:
         if isinstance(held := block.draws.moments.covariances, RowCovariances):
             return held.rows[i].copy()
-        rng = self.generator("rows", block.number, i)
+        rng = self.sample_generator("rows", block, i)
         return self.kind.training_rows(self.population, block.draws, i, rng)
-
-    def new_failures(self) -> Failures:
-        return Failures(self.replicates, self.block_size)
 
     def in_pieces(self, block: Block, samples: Array) -> Iterator[tuple[Array, Moments, Array]]:
         """Yield some of these samples at a time, with their moments and rows."""
@@ -168,10 +115,8 @@ class Simulation:
         for piece, its_rows in rows_in_pieces(rows, samples, moments):
             yield piece, some(moments, piece), its_rows
 
-    def reduce(
-        self, block: Block, method: Method, r: int | None, failures: Failures
-    ) -> tuple[Array, Array]:
-        """Return a method's directions and spectrum. Where it fails they are the axes, and 0."""
+    def reduce(self, block: Block, method: Method, r: int | None) -> tuple[Array, Array, Array]:
+        """Return a method's directions, spectrum and failures. Where it fails, it has the axes."""
         moments = block.draws.moments
         count, m, p = moments.means.shape
         k = r if r and method.each_r else method.largest_r(m, p)
@@ -185,13 +130,13 @@ class Simulation:
                 its_moments = moments if len(samples) == count else some(moments, samples)
                 pieces.append((samples, method.reduce(its_moments, r)))
 
-        failures.attempt(work, block.number, count)
+        failures = attempt(work, count)
         if pieces and len(pieces[0][0]) == count:
-            return pieces[0][1]  # as nearly always, which spares a copy
+            return *pieces[0][1], failures  # as nearly always, which spares a copy
         directions, spectrum = np.tile(np.eye(p, k), (count, 1, 1)), np.zeros((count, k))
         for piece, result in pieces:
             directions[piece], spectrum[piece] = result
-        return directions, spectrum
+        return directions, spectrum, failures
 
     def rule_errors(self, block: Block, rule: Rule, directions: Array | None) -> Array:
         # No method's name: all get the same points, which sharpens paired differences.

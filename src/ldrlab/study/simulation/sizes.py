@@ -26,6 +26,7 @@ def class_sizes(n: Size, m: int) -> Array:
 # A block is always drawn whole, and the last one is cut afterwards. So memory does not grow with
 # the replicates, and asking for more keeps the earlier ones.
 
+FEWEST_REPLICATES = 100  # before a standard error is trusted to stop a cell
 LARGEST_BLOCK = 500
 BLOCK_NUMBERS = 2**21  # in a block's stack of covariances: 16 MB
 
