@@ -1,8 +1,6 @@
 """What the benchmarks share: a scratch study, and timed runs in it."""
 
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,7 +18,6 @@ from ldrlab.study.study import Study
 from ldrlab.utils.processes import CPUS
 
 ROOT = Path(__file__).resolve().parents[1]
-YARDSTICK = "7159490"  # the commit that speeds are measured against
 
 
 class Cost(NamedTuple):
@@ -30,20 +27,13 @@ class Cost(NamedTuple):
 
 
 @contextmanager
-def scratch_study(commit: str | None = None) -> Iterator[None]:
-    """An offline study as the working directory. With a commit, commands run that ldrlab."""
+def scratch_study() -> Iterator[None]:
+    """An offline study as the working directory."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        if commit:
-            subprocess.run(["git", "clone", "-q", ROOT, "source"], check=True)
-            subprocess.run(["git", "-C", "source", "checkout", "-q", commit], check=True)
-            os.environ["PYTHONPATH"] = f"{folder}/source/src"
-        try:
-            ldrlab("init", ".")
-            config = Path("config.yaml")
-            config.write_text(config.read_text().replace("offline: false", "offline: true"))
-            yield
-        finally:
-            os.environ.pop("PYTHONPATH", None)
+        ldrlab("init", ".")
+        config = Path("config.yaml")
+        config.write_text(config.read_text().replace("offline: false", "offline: true"))
+        yield
 
 
 def _memory(root: psutil.Process) -> float:
@@ -63,7 +53,8 @@ def measure(*command: str | Path) -> Cost:
         if process.returncode:
             output.seek(0)
             sys.exit(output.read())
-    disk = sum(file.stat().st_size for file in Path("results").rglob("*")) / 1e6
+    files = (file.stat() for file in Path("results").rglob("*"))
+    disk = sum({file.st_ino: file.st_size for file in files}.values()) / 1e6  # a link counts once
     return Cost(time.perf_counter() - start, peak, disk)
 
 
@@ -71,10 +62,10 @@ def ldrlab(*arguments: str) -> Cost:
     return measure(Path(sys.executable).with_name("ldrlab"), *arguments)
 
 
-def snakemake(*arguments: str, afresh: bool = False) -> Cost:
+def snakemake(*arguments: str, afresh: bool = False, cores: int = CPUS) -> Cost:
     for folder in ("results", ".snakemake") if afresh else ():
         shutil.rmtree(folder, ignore_errors=True)
-    return measure(sys.executable, "-m", "snakemake", "--cores", str(CPUS), *arguments)
+    return measure(sys.executable, "-m", "snakemake", "--cores", str(cores), *arguments)
 
 
 def default_study() -> tuple[Study, dict[str, Population]]:

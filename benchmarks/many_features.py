@@ -1,7 +1,4 @@
-"""Time studies of many features, and explain why convex HDRDA differs from its published errors.
-
-Give the parts to run: speed, growth, dry_run or convex. By default all run.
-"""
+"""Time studies of many features. Give the parts to run: speed, growth or dry_run, or else all."""
 
 import json
 import sys
@@ -9,10 +6,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg
 
 from benchmarks.common import scratch_study, snakemake
-from ldrlab.estimators.baselines.hdrda import HDRDA
 from ldrlab.utils.processes import CPUS
 
 FEATURES, SHARES = (100, 200, 300, 400, 500), (0, 0.05, 0.25)
@@ -85,20 +81,6 @@ def dry_run():
     print(f"p = 500, with the matrices written out: a dry run takes {idle:.1f} s")
 
 
-def convex():
-    """Pick λ and γ as if the form were the ridge, and then fit the convex form with them."""
-    rng, grid = np.random.default_rng(0), HDRDA(convex=True)._grid()
-    for p in FEATURES[::2]:
-        errors = []
-        for _ in range(60):
-            train, test = (np.vstack(ramey_rows(rng, n, p, 0)) for n in (25, 500))
-            labels = np.arange(3).repeat(25)
-            picked = grid[HDRDA()._held_out_errors(train, labels, np.arange(75), grid).argmin()]
-            model = HDRDA(*picked, convex=True).fit(train, labels)
-            errors.append(1 - model.score(test, np.arange(3).repeat(500)))
-        print(f"p = {p}: {np.mean(errors):.3f} ± {stats.sem(errors):.3f}")
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("speed", "growth", "dry_run", "convex"):
+    for part in sys.argv[1:] or ("speed", "growth", "dry_run"):
         globals()[part]()

@@ -1,4 +1,4 @@
-"""Time the default study against the yardstick, and against the plain loop."""
+"""Time the default study against the plain loop."""
 
 import os
 import time
@@ -8,7 +8,7 @@ from itertools import groupby
 from multiprocessing import get_context
 from statistics import median
 
-from benchmarks.common import YARDSTICK, Cost, default_study, scratch_study, snakemake
+from benchmarks.common import default_study, scratch_study, snakemake
 from benchmarks.plain import plain_errors
 from ldrlab.core.moments import Moments
 from ldrlab.reduction.classifiers import quadratic
@@ -45,12 +45,9 @@ def engine(study: Study, populations: dict[str, Population]) -> float:
 
 
 def main() -> None:
-    runs: dict[str | None, list[Cost]] = {YARDSTICK: [], None: []}
-    for commit in [*runs] * RUNS:  # in turns, so that a slow spell of the machine hits both
-        with scratch_study(commit):
-            snakemake("--dry-run")  # compiles the modules
-            runs[commit].append(snakemake(afresh=True))
-            rerun = snakemake().seconds
+    with scratch_study():
+        snakemake("--dry-run")  # compiles the modules
+        costs, rerun = [snakemake(afresh=True) for _ in range(RUNS)], snakemake().seconds
     os.environ.update(ONE_THREAD)
     study, populations = default_study()
     truths = [populations[cell.population].truth for cell in study.cells]
@@ -61,13 +58,8 @@ def main() -> None:
     print(f"{len(study.cells)} cells, {study.replicates:,} replicates, {CPUS} cores")
     print(f"plain loop: {loop:.0f} s in one process, {loop / CPUS:.0f} s on all cores")
     print(f"engine: {alone:.1f} s in one process, {loop / alone:.0f} times the loop")
-    for commit, costs in runs.items():
-        seconds, memory, disk = map(median, zip(*costs, strict=True))
-        print(
-            f"{commit or 'workflow'}: {seconds:.1f} s, {loop / CPUS / seconds:.0f} times the loop; "
-            f"{memory:.0f} MB of memory, {disk:.0f} MB of results; "
-            f"runs of {', '.join(f'{cost.seconds:.1f}' for cost in costs)} s"
-        )
+    seconds, memory, disk = map(median, zip(*costs, strict=True))
+    print(f"workflow: {seconds:.1f} s, {memory:.0f} MB of memory, {disk:.0f} MB of results")
     print(f"rerun with nothing to do: {rerun:.1f} s")
 
 

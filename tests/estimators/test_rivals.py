@@ -17,7 +17,7 @@ from ldrlab.estimators.baselines.forest import classifier
 from ldrlab.estimators.baselines.hdrda import HDRDA, Span
 from ldrlab.estimators.baselines.lasso import Lasso
 from ldrlab.estimators.baselines.pls import PLSDA, rotations
-from ldrlab.estimators.baselines.sparse_lda import SparseLDA
+from ldrlab.estimators.baselines.sparse_lda import BalancedSparseLDA, SparseLDA
 
 X, Y = load_wine(return_X_y=True)
 
@@ -118,13 +118,14 @@ def test_sparse_lda_with_hardly_a_penalty_is_lda():
     assert SparseLDA(1e-5).fit(x, y).predict_proba(X) == pytest.approx(theirs, abs=0.005)
 
 
-def test_sparse_lda_of_two_classes_has_the_lassos_direction():
+@pytest.mark.parametrize("kind", [SparseLDA, BalancedSparseLDA])
+def test_sparse_lda_of_two_classes_has_the_lassos_direction(kind):
     y = (LABELS == 1).astype(int)
-    weights = 1 / np.bincount(y)[y] / 2
+    weights = 1 / np.bincount(y)[y] / 2 if kind.balanced else np.full(len(y), 1 / len(y))
     x = (WIDE - weights @ WIDE) / WIDE.std(axis=0)
-    penalty = 0.15 * np.abs((weights * (y - 0.5)) @ x).max()
+    penalty = 0.15 * np.abs((weights * (y - weights @ y)) @ x).max()
     theirs = LeastSquaresLasso(penalty, tol=1e-10).fit(x, y, weights).coef_
-    ours = np.diff(SparseLDA(0.15).fit(WIDE, y).coef_, axis=0)[0] * WIDE.std(axis=0)
+    ours = np.diff(kind(0.15).fit(WIDE, y).coef_, axis=0)[0] * WIDE.std(axis=0)
     assert ours / ours.max() == pytest.approx(theirs / theirs.max(), abs=0.01)
     assert 1 < np.count_nonzero(ours) == np.count_nonzero(theirs) < 20
 

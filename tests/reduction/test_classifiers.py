@@ -13,8 +13,9 @@ from ldrlab.core.moments import rescaled, row_moments
 from ldrlab.core.rule import posteriors, scores
 from ldrlab.reduction.classifiers import CLASSIFIERS, linear, quadratic, shrunk_linear
 from ldrlab.study.keys import Plugin
-from ldrlab.study.simulation.estimator import Estimator
+from ldrlab.study.simulation.estimator import RowEstimator
 from ldrlab.study.simulation.simulation import Simulation
+from ldrlab.study.study import plain_method_name
 from ldrlab.utils.errors import InputError
 from tests.samples import normal, one, population, random_moments
 from tests.study.helpers import planned
@@ -74,7 +75,7 @@ def test_a_baseline_gets_the_same_samples_and_priors_as_the_cells(study, rows, t
     block = simulation.draw(0)
     ours, theirs = (
         simulation.errors(block, quadratic.fit, None),
-        Estimator(simulation, Plugin("mine", "mine.py", "")).results(block, None),
+        RowEstimator(simulation, Plugin("mine", "mine.py", "")).results(block, None),
     )
     assert np.abs(ours[0] - theirs["error"]).max() < tolerance < ours[0].std()
 
@@ -84,7 +85,7 @@ def test_the_integrated_blend_has_the_error_of_the_estimator(study):
     simulation = Simulation(population(normal(*one(random_moments(2)))), 10, 0, 20)
     block = simulation.draw(0)
     integrated, tested = (
-        Estimator(simulation, Plugin(name, name, "")).results(block, None)["error"]
+        RowEstimator(simulation, Plugin(name, name, "")).results(block, None)["error"]
         for name in ("blend", "mine.py")
     )
     # The estimator deals its inner folds by the rows' content, so the two are not the same fit.
@@ -100,7 +101,7 @@ def test_the_new_axes_add_cells_and_move_no_number(study):
     baselines = ["blend", "logistic", "svm", "forest", "mine.py"]
     study.configure(classifiers=["quadratic", "shrunk_linear"], baselines=baselines)
     run = study.run()
-    assert (run.jobs["cell"], run.jobs["baseline"]) == (5, 10)
+    assert run.jobs["cell"] == 5 + 10
     assert study.table("epmc", classifier="quadratic") == before
     places = [list(study.table(t)[0]).index("classifier") for t in ("epmc", "paired", "skipped")]
     assert places == [15, 9, 5]  # as released
@@ -112,7 +113,7 @@ def test_the_new_axes_add_cells_and_move_no_number(study):
         pytest.approx((mine - blend).mean()),
     )
     best = min(study.table("epmc", n=3), key=lambda row: float(row["epmc"]))["classifier"]
-    assert re.search(f"pair, n = 3: no reduction beats .*{best}", run.output)
+    assert re.search(f"pair, n = 3: {plain_method_name(best)} .* the best reduction", run.output)
     assert (study / "results/figures/classifiers.pdf").exists()
 
 
@@ -133,7 +134,7 @@ def test_standardizing_makes_a_study_blind_to_units(study):
     ("change", "message"),
     [
         ({"classifiers": ["liner"]}, r"classifiers\[1\]: .*did you mean 'linear'"),
-        ({"classifiers": ["svm"]}, "list it under `baselines`"),
+        ({"classifiers": ["svm"], "baselines": ["svm"]}, "svm is among the classifiers"),
         ({"baselines": ["forrest"]}, r"baselines\[1\]: .*did you mean 'forest'"),
         ({"baselines": ["mine.py"]}, "mine.py must define `classifier`"),
         ({"standardize": "maybe"}, "standardize: must be true or false"),
@@ -144,3 +145,26 @@ def test_bad_settings_are_named(study, change, message):
     study.write("mine.py", "from sklearn.linear_model import Ridge as classifier")
     with pytest.raises(InputError, match=message):
         planned(**change)
+
+
+def test_any_classifier_may_follow_a_reduction_and_take_part_in_choosing_r(study):
+    study.write("nearest.py", "from sklearn.neighbors import NearestCentroid as classifier")
+    study.write(
+        "third.py", "import numpy as np\ndef directions(moments): return np.eye(3)[:, ::-1]"
+    )
+    # In one dimension, with equal priors, these three rules are the same.
+    classifiers = ["linear", "dlda", {"name": "nearest.py", "label": "Nearest"}]
+    settings = {"dimensions": [1], "replicates": 6, "parts": 1, "choose_r": ["cv"]}
+    study.configure(
+        methods=["be", "third.py"], classifiers=classifiers, reference="third", **settings
+    )
+    study.run()
+    for method in ("be", "third"):
+        linear, diagonal, nearest = (
+            study.errors(f"pair/n12/{method}/r1.{x}") for x in ("linear", "dlda", "nearest")
+        )
+        assert diagonal == pytest.approx(linear, abs=1e-9)
+        assert nearest == pytest.approx(linear, abs=0.02)  # from 1,000 test rows a class
+    chosen = study.table("choice_of_r", method="third", classifier="nearest")
+    assert float(chosen[0]["epmc"]) < nearest.mean() - 0.1  # the third feature's means are the same
+    assert "Nearest" in {row["Classifier"] for row in study.table("error_table")}

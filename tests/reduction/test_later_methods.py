@@ -15,7 +15,7 @@ from sklearn.model_selection import (
 
 from ldrlab import LinearReduction, ReducedQDA
 from ldrlab.core import linalg
-from ldrlab.core.moments import some
+from ldrlab.core.moments import row_moments, some
 from ldrlab.reduction.classifiers import quadratic
 from ldrlab.reduction.methods import load_method
 from ldrlab.reduction.shrinkage import haff
@@ -140,7 +140,7 @@ def test_haffs_precision_has_the_scale_of_the_true_one_and_less_error():
     truth = normal(np.zeros((2, 6)), [4 * np.eye(6)] * 2)
     sample = draw(population(truth), np.array([20, 20]), 4000, np.random.default_rng(0)).moments
     found, unbiased = (
-        haff(sample.covariances, sample.counts),
+        haff(sample.covariances, sample.counts, 1),
         np.linalg.inv(sample.covariances) * 12 / 19,
     )
     assert found.mean(axis=(0, 1)) == pytest.approx(np.eye(6) / 4, abs=0.004)
@@ -184,3 +184,14 @@ def test_each_size_of_matrix_gets_numpys_answers(p):
     )
     covariances[1, 0, -1] = covariances[1, 0, :, -1] = 0
     assert linalg.stabilise(covariances)[1].tolist() == [False, True, False]
+
+
+def test_only_the_authors_form_lets_haffs_factor_fall_below_one():
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1], [5, 9])  # n − p − 2 is −1 and 3
+    rows = rng.normal(size=(14, 4)) + labels[:, None]
+    first, second = (rows[labels == i] for i in range(2))
+    linear = [(len(x) - 1) * by_haff(x) @ x.mean(axis=0) for x in (first, second)]
+    matrix = np.column_stack([linear[1] - linear[0], np.cov(second.T) - np.cov(first.T)])
+    moments = row_moments(rows, labels, np.array([0.5, 0.5]))
+    spectrum = load_method("sy_haff_hldr").reduce(moments)[1][0]
+    assert spectrum == pytest.approx(np.linalg.svd(matrix, compute_uv=False))

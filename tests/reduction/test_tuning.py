@@ -13,11 +13,13 @@ from ldrlab.reduction.classifiers import linear, quadratic
 from ldrlab.reduction.criteria import CRITERIA, Problem
 from ldrlab.reduction.methods import lad, load_method
 from ldrlab.reduction.tuning import fold_count, held_out_losses, load_setting
-from ldrlab.study.keys import ChoiceKey
+from ldrlab.study.keys import ChoiceKey, Plugin, Task
 from ldrlab.study.simulation.choice import choices
+from ldrlab.study.simulation.kept import Kept
 from ldrlab.study.simulation.simulation import Simulation
+from ldrlab.study.simulation.stages import Stages, Upstream
 from ldrlab.utils.errors import InputError
-from ldrlab.utils.storage import Archive, write_archive
+from ldrlab.utils.storage import Archive
 from tests.samples import normal, population, same_span, shipped
 from tests.study.helpers import Study, planned
 
@@ -96,15 +98,18 @@ def test_lad_is_fitted_once_however_many_criteria_and_classifiers_ask(tmp_path, 
         return original(covariances, shares, r)
 
     monkeypatch.setattr(lad, "_whitened_directions", counted)
-    write_archive(draws := str(tmp_path / "draws.npz"), "draws", [])
     simulation = Simulation(population(shipped("config3")), 40, 0, 20)
     keys = [
         ChoiceKey("test", 40, "lad", criterion, classifier, 4, 1)
         for criterion in ("aic", "bic", "lrt")
         for classifier in ("quadratic", "linear")
     ]
-    arrays = dict(choices(simulation, Archive(draws), load_method("lad"), keys, {}))
-    assert len(arrays) == 12 and len(fitted) == len(set(fitted)) > 20
+    rules = [Plugin(name, name, "") for name in ("quadratic", "linear")]
+    task = Task("", "test", 40, 0, 20, "", None, Plugin("lad", "lad", ""), None, rules, (), keys)
+    arrays = choices(
+        Stages(simulation, task, Upstream(str(tmp_path), Kept([], ""), {})), np.arange(20)
+    )
+    assert len(arrays) == 2 * len(keys) + 1 and len(fitted) == len(set(fitted)) > 20
 
 
 @pytest.fixture(scope="module")

@@ -108,7 +108,7 @@ def test_a_new_value_of_a_grid_or_a_sweep_runs_only_its_own_cells(finished, tmp_
     study = finished.copy(tmp_path / "study")
     study.configure(methods=["lad", "pca", {"name": "mine.py", "power": [3, 2]}])
     jobs = study.run("cells", "--dry-run").jobs
-    assert jobs == {"directions_at_r": 8, "cell": 8}
+    assert jobs.pop("part") and jobs == {"directions": 8, "cell": 8}
     study.configure(methods=["lad", "pca", {"name": "mine.py", "power": 2}])
     study.write("data/populations/shift.yaml", SHIFT | {"sweep": {"gap": [2, 1, 0.5]}})
     jobs = study.run("cells", "--dry-run").jobs
@@ -131,6 +131,7 @@ def test_the_error_that_follows_a_choice_is_that_of_the_chosen_cell(finished):
 def test_the_typeset_table_has_the_errors_with_the_best_and_its_ties_in_bold(finished):
     table = {(row["Method"], row["r"]): row for row in finished.table("error_table")}
     every = finished.table("epmc") + [row | {"r": "bic"} for row in finished.table("choice_of_r")]
+    most = max(int(row["replicates"]) for row in every)
     for (name, n), rows in grouped(every, "population", "n").items():
         each = [errors_of(finished, row) for row in rows]
         is_fair = [row["method"] == "full" or row["r"] == "bic" for row in rows]
@@ -139,12 +140,15 @@ def test_the_typeset_table_has_the_errors_with_the_best_and_its_ties_in_bold(fin
             behind = errors[: len(best)] - best[: len(errors)]
             is_bold = may_lead and bool(behind.mean() <= 2 * stats.sem(behind) + 1e-9)
             key = plain_method_name(row["method"]), "p" if row["method"] == "full" else row["r"]
-            text = f"{float(row['epmc']):.4f} ({float(row['se']):.4f}){'*' * is_bold}"
+            count = f" [{len(errors):,} samples]" * (len(errors) < most)
+            text = f"{float(row['epmc']):.4f} ({float(row['se']):.4f}){count}{'*' * is_bold}"
             assert table[key][f"shift, gap = {name.split('=')[1]}, n = {n}"] == text
     csv, markdown, latex = (
         (finished / f"results/tables/error_table.{x}").read_text() for x in ("csv", "md", "tex")
     )
-    assert re.findall(r"([\d.]+ \([\d.]+\))\*", csv) == re.findall(r"\*\*(.*?)\*\*", markdown)
+    assert re.findall(r"([\d.]+ \([\d.]+\))[^()*]*\*", csv) == re.findall(
+        r"\*\*([\d.]+ \([\d.]+\))", markdown
+    )
     assert csv.count("*") == latex.count("textbf") >= 4
 
 

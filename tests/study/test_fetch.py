@@ -1,4 +1,4 @@
-"""The real ucimlrepo client, against a server on loopback."""
+"""The download, against a server on loopback."""
 
 import hashlib
 import json
@@ -32,6 +32,11 @@ class Handler(BaseHTTPRequestHandler):
             return
         if server.fault == "502":
             self.send_error(502)
+            return
+        if server.fault == "page" and "csv" in self.path:
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"\n<!DOCTYPE html><title>Please log in</title>")
             return
         roles = {"diagnosis": "Target", "stage": "Target", "ward": "Other"}
         data = {
@@ -85,7 +90,17 @@ def test_the_snapshot_has_the_donors_counts():
 def test_the_file_that_uci_serves_is_accepted(uci):
     known = "4dd3afe8f35cc6b138153e9dff3c7e130a512de901adb92ecc4e7ab36c3d05e2"
     assert (len(REAL), hashlib.sha256(REAL).hexdigest()) == (36_243, known)
-    assert "267 rows match the snapshot" in fetched()
+    assert "267 rows match the snapshot" in fetched() and uci.requests == 2
+
+
+def test_a_web_page_in_place_of_the_rows_is_called_that(uci):
+    uci.fault = "page"
+    assert "data.csv gave a web page" in fetched()
+
+
+def test_a_failure_of_tls_keeps_its_cause(uci, monkeypatch):
+    monkeypatch.setattr("ucimlrepo.fetch.API_BASE_URL", uci.url.replace("http", "https"))
+    assert "SSL" in fetched()
 
 
 def test_reordered_rows_and_columns(uci):

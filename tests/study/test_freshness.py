@@ -131,7 +131,10 @@ class Editable:
         return Counter((self.root / "calls").read_text().split())
 
 
-EDITS = "data neighbour package version code population more more fewer dimension deletion".split()
+EDITS = [
+    *("data", "neighbour", "package", "version", "code", "population"),
+    *("more", "more", "fewer", "dimension", "deletion"),
+]
 
 
 @pytest.mark.parametrize("half", range(2))

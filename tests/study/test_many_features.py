@@ -21,7 +21,7 @@ from ldrlab.study.settings.config import as_typed
 from ldrlab.study.settings.loading import load_study
 from ldrlab.study.settings.population_file import read_population
 from ldrlab.study.settings.yamlfile import Node
-from ldrlab.study.simulation.estimator import Estimator
+from ldrlab.study.simulation.estimator import RowEstimator
 from ldrlab.study.simulation.simulation import Simulation
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
@@ -138,21 +138,24 @@ CONTAMINATED = {"contaminated": {"share": 0.2, "scale": 4, "rescale": False}}
 @pytest.mark.parametrize("name", ["dlda", "hdrda", "logistic"])
 def test_a_baselines_errors_match_brute_force(name, distribution, no_matrices, monkeypatch):
     monkeypatch.setattr(
-        "ldrlab.study.simulation.baseline.limits", SimpleNamespace(MATRIX_FEATURES=P)
+        "ldrlab.study.simulation.estimator.limits", SimpleNamespace(MATRIX_FEATURES=P)
     )
     file = classes(P, second={"sum": [AR, STEP]}, distribution=distribution)
     file["classes"].append({"name": "c", "prior": 0.2, "mean": {"rest": 0.7}, "covariance": AR})
     file["classes"][0]["prior"] = 0.5
     simulation, rng = Simulation(population(file), "4+7+9", 0, 8), np.random.default_rng(0)
     parameters = (("pooling", 0.3), ("shrinkage", 1)) if name == "hdrda" else ()
-    baseline, block = Estimator(simulation, Plugin(name, name, "", parameters)), simulation.draw(0)
+    baseline, block = (
+        RowEstimator(simulation, Plugin(name, name, "", parameters)),
+        simulation.draw(0),
+    )
     gaps, matrices = (
         baseline.results(block, None)["error"],
         [AR_MATRIX, AR_MATRIX + STEPS, AR_MATRIX],
     )
     means = [np.zeros(P), matrices[1][0] - matrices[1][2] / 2, np.full(P, 0.7)]
     for k in range(8):
-        model, _ = baseline.fitted(simulation.training_rows(block, k), 0)
+        model, _ = baseline.tuned(simulation.training_rows(block, k), simulation.labels, 0)
         for i, prior in enumerate([0.5, 0.3, 0.2]):
             rows = rng.multivariate_normal(np.zeros(P), matrices[i], 20_000)
             rows *= np.where((rng.random((20_000, 1)) < 0.2) & (distribution != "normal"), 4, 1)
@@ -242,3 +245,24 @@ def test_a_population_file_is_read_again_only_when_it_changes(study, monkeypatch
     assert load().populations[0].p == 4
     (study / "cache/pair.pickle").write_text("damaged")
     assert load().populations[0].p == 4
+
+
+def inverse_of_a_sum(term):
+    return {"inverse": {"sum": [term, {"autoregressive": 0.5}]}}
+
+
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        (inverse_of_a_sum(inverse_of_a_sum({"constant": 1})), "one such inverse inside another"),
+        ({"equicorrelation": -0.1}, "an equicorrelation must be above -0.00167"),
+        ({"diagonal": {"first": [1, -2], "rest": 1}}, "its diagonal has -2, at place 2"),
+        ({"matrix": {"autoregressive": 0.5}, "times": -1}, "it is multiplied by -1"),
+        ({"sum": [{"autoregressive": 0.5}, {"blocks": [[1, 2], [2, 1]], "size": 2}]}, "a block"),
+    ],
+)
+def test_a_wide_form_is_refused_with_its_true_cause(study, form, message):
+    classes = [{"name": name, "mean": {"rest": 0}, "covariance": form} for name in "ab"]
+    study.write("data/populations/pair.yaml", {"features": 600, "classes": classes})
+    with pytest.raises(InputError, match=message):
+        planned()

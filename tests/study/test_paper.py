@@ -150,9 +150,7 @@ def test_the_checks_can_fail(paper, monkeypatch):
     )
     read = Errors._read
     monkeypatch.setattr(Errors, "_read", lambda self, cell: 1 - read(self, cell))
-    errors = Errors(
-        dict(zip(cells, paths.stage_files(paths.ResultPaths().cell, cells), strict=True))
-    )
+    errors = Errors({x: paths.ResultPaths().cell.format(**x._asdict(), stem=x.stem) for x in cells})
     assert all("fails" in row for row in evaluate(errors, check))
 
 

@@ -18,16 +18,30 @@ HEADER = "population,n,method,r,classifier,epmc,se,source\n"
 
 
 def test_each_stated_row_gets_a_z_score_and_an_edit_reruns_no_cell(study):
-    rows = (
-        "pair,12,sy,1,,0.9,0.01,<b>A</b>\npair,12,,,,0.3,0.05,B\n,,,,,,,\npair,99,sy,1,,0.3,0,C\n"
-    )
-    study.write("stated.csv", "\ufeff" + HEADER + rows)
-    study.configure(published="stated.csv")
-    assert "1 of 2 agree" in study.run().output
+    rows = [
+        "Population;N;Method;R;Classifier;EPMC;SE;Source",
+        "pair;12;Mine;1;;0,9;0,01;<b>A</b>",
+        "PAIR;12;;;;0,31;0,001;B",
+        ";;;;;;;",
+        "pair;12;sy_shrunk+shrinkage=0.50+reorder=true;2;;0,3;0,05;C",
+        "pair;99;save;1;;0,3;0;C",
+    ]
+    study.write("stated.csv", "\ufeff" + "\n".join(rows))
+    methods = [
+        {"name": "sy", "label": "Mine"},
+        {"name": "sy_shrunk", "shrinkage": 0.5, "reorder": True},
+    ]
+    study.configure(published="stated.csv", methods=methods, replicates=60)
+    assert "1 of 3 agree" in study.run().output
     judged, (ours,) = study.table("published"), study.table("epmc", method="sy", r=1)
-    assert [row["verdict"] for row in judged] == ["differs", "agrees", "not comparable"]
-    z = (float(ours["epmc"]) - 0.9) / np.sqrt(float(ours["se"]) ** 2 + 0.01**2)
-    assert float(judged[0]["z"]) == pytest.approx(z)
+    verdicts = ["differs", "agrees", "too few replicates", "not comparable"]
+    assert [row["verdict"] for row in judged] == verdicts
+    assert [row["Verdict"] for row in study.table("published_table")] == verdicts
+    theirs = 0.9, 0.01 * 10**5, 10**10  # a standard error that is known
+    welch = stats.ttest_ind_from_stats(
+        float(ours["epmc"]), float(ours["sd"]), 60, *theirs, equal_var=False
+    )
+    assert float(judged[0]["z"]) == pytest.approx(stats.norm.ppf(welch.pvalue / 2))
     page = (study / "results/report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;A" in page and '<figure id="published">' in page
     study.write("stated.csv", HEADER + "pair,99,sy,1,,0.3,0,C\n")
@@ -38,8 +52,10 @@ def test_each_stated_row_gets_a_z_score_and_an_edit_reruns_no_cell(study):
     ("text", "message"),
     [
         (None, "stated.csv: No such file"),
-        ("population;n\n", "stated.csv: has no column 'population'"),
-        (HEADER, "has no rows"),
+        ("population;n\n", "stated.csv: .*has no column 'method'"),
+        (HEADER, "no row has a population"),
+        (HEADER + "pair,12,sy,1,,0.1,0,A\npiar,12,sy,1,,0.1,0,A\n", "row 3: .*did you mean 'pair'"),
+        (HEADER + "pair,12,sy+reorder=true,1,,0.1,0,A\n", "the study has no 'sy.reorder=true'"),
         (HEADER + "pair,12,sy,1,,19.1,0.6,A\n", "row 2: epmc must be a number from 0 to 1"),
         (HEADER + "pair,12,sy,1,,0.19\n", "row 2: se must be a number"),
     ],

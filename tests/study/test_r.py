@@ -22,7 +22,7 @@ def sample(rng, i, n):
 """
 FILES = {
     "fisher.R": "directions <- function(rows, labels) MASS::lda(rows, labels)$scaling",
-    "quad.R": "classify <- function(rows, labels, new_rows) predict(MASS::qda(rows, labels), new_rows)$class",
+    "quad.R": "classify <- function(x, y, new) predict(MASS::qda(x, y), new)$class",
     "noisy.R": """
 directions <- function(rows, labels, noise.level = 1) {
   cat("R may print\\n")
@@ -37,9 +37,13 @@ TUNED = "noisy+noise_level=tune_0_1"
 
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
-    methods = ["lda", "fisher.R", {"name": "noisy.R", "noise_level": [2, {"tune": [0, 1]}]}]
-    settings = {"classifiers": ["quadratic", "quad.R"], "dimensions": [1, 3], "replicates": 20}
-    study = Study.create(tmp_path_factory.mktemp("r"), methods=methods, parts=2, **settings)
+    methods = ["fisher.R", {"name": "noisy.R", "noise_level": [2, {"tune": [0, 1]}]}]
+    settings = {
+        "classifiers": ["linear", "quadratic", "quad.R"],
+        "dimensions": [2, 3],
+        "replicates": 10,
+    }
+    study = Study.create(tmp_path_factory.mktemp("r"), methods=methods, parts=1, **settings)
     study.configure(sample_sizes=[[25, 10, 15]])  # as the priors, since MASS takes the rows' shares
     for name, content in FILES.items():
         study.write(name, content)
@@ -54,9 +58,10 @@ def test_lda_and_qda_of_mass_give_our_errors_in_every_replicate(ran):
 
     # MASS breaks a near tie at random, which may move one of 1,000 test rows.
     assert errors("full/r4.quad") == pytest.approx(errors("full/r4"), abs=6e-4)
-    assert errors("lda/r1.quad") == pytest.approx(errors("lda/r1"), abs=6e-4)
-    assert errors("fisher/r1") == pytest.approx(errors("lda/r1"), abs=1e-12)
-    assert np.ptp(errors("lda/r1")) > 0.02
+    assert errors("fisher/r2.quad") == pytest.approx(errors("fisher/r2"), abs=6e-4)
+    # Fisher's m − 1 directions keep every call of the linear rule.
+    assert errors("fisher/r2.linear") == pytest.approx(errors("full/r4.linear"), abs=1e-12)
+    assert np.ptp(errors("full/r4.linear")) > 0.01
     assert "limit of 2" in ran.table("skipped", method="fisher", r=3)[0]["reason"]
 
 
@@ -64,8 +69,8 @@ def test_lda_and_qda_of_mass_give_our_errors_in_every_replicate(ran):
 def test_r_is_tuned_repeatable_and_rerun_when_a_file_that_it_reads_changes(ran, tmp_path):
     assert {row["value"] for row in ran.table("tuning", method=TUNED)} == {"0", "1"}
     study = ran.copy(tmp_path / "copy")
-    study.configure(classifiers=["quadratic"], dimensions=[1], parts=1)
-    cell, before = "pair/n25+10+15/noisy+noise_level=2/r1", study.cell_times()
+    study.configure(classifiers=["quadratic"], dimensions=[2], parts=2)
+    cell, before = "pair/n25+10+15/noisy+noise_level=2/r2", study.cell_times()
     study.write("scale.txt", "1.0\n")
     study.run("cells")
     assert study.cell_times()[cell] != before[cell]

@@ -20,10 +20,9 @@ NAMES = ["<b>$x_1$", "=cmd|{{7*7}} $\\nosuch$ 100%"]
 
 @pytest.fixture(scope="module")
 def odd(tmp_path_factory):
-    study = Study.create(tmp_path_factory.mktemp("odd"))
+    study = Study.create(tmp_path_factory.mktemp("odd"), extras=True)
     classes = [c | {"name": name} for c, name in zip(PAIR["classes"], NAMES, strict=True)]
     study.write("data/populations/pair.yaml", {"classes": classes, "features": [*NAMES, "-1"]})
-    study.run("tables", "figures")
     study.run()
     return study
 
@@ -79,7 +78,9 @@ def test_the_summary_tells_of_a_missing_result_and_of_a_better_full_dimension(st
     study.configure(sample_sizes=[2, 200], dimensions=[1])
     output = study.run().output
     assert "pair has no result at n = 2: n ≤ p = 3" in output
-    assert "pair, n = 200: no reduction beats the full dimension" in output
+    assert re.search(
+        r"pair, n = 200: the full dimension \(0\.\d+\) beats the best reduction, SY", output
+    )
 
 
 def add_rows(study, table, evaluation, **settings):

@@ -22,9 +22,6 @@ HEART = {
 def finished(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("finished"), populations=["pair", "heart"])
     study.write("data/populations/heart.yaml", HEART)
-    shutil.copytree(
-        ROOT / "data/uci", study / "data/uci"
-    )  # an input that stays put as ldrlab moves
     assert simulated(study.run(cores=2)) == dict(zip(SIMULATION, (1, 1, 1, 2, 4, 8), strict=True))
     return study
 

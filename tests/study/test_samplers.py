@@ -87,3 +87,13 @@ def test_an_edit_reruns_its_own_cells_and_the_report_says_what_has_no_answer(stu
     assert study.run("cells").jobs["cell"] == 2
     assert study.errors("own/n12/sy/r1").mean() < before - 0.1
     assert study.cell_times()["mixture/n12/sy/r1"] == times["mixture/n12/sy/r1"]
+
+
+def test_a_sampler_that_ignores_its_generator_is_refused(study):
+    fixed = "np.random.default_rng(i).normal(size=(n, 2))"
+    study.write(
+        "own.py", f"import numpy as np\nclasses = [0, 1]\ndef sample(rng, i, n): return {fixed}"
+    )
+    study.write("data/populations/pair.yaml", {"sampler": "own.py"})
+    with pytest.raises(InputError, match="two seeds gave the same rows"):
+        planned()

@@ -116,7 +116,7 @@ def test_a_replicate_does_not_depend_on_those_that_are_computed_with_it(study, p
 
 def test_a_method_with_an_unseeded_generator_is_refused(study):
     study.write("loose.py", RANDOM.replace(", rng", "").replace("rng.", "np.random.default_rng()."))
-    with pytest.raises(InputError, match="other directions.*`rng`"):
+    with pytest.raises(InputError, match=r"other directions.*`rng`"):
         run_cell("cells/pair/n12/loose/r2", methods=["loose.py"])
 
 

@@ -6,7 +6,7 @@ from ldrlab.layout import BUNDLE, SHARED_TEMPLATES
 from ldrlab.study import paths
 from ldrlab.study import resources as needs
 from ldrlab.study.receipts import remove_leftovers, remove_stale
-from ldrlab.study.runner import Runner, check_writable, one_message
+from ldrlab.study.runner import Runner, check_writable, one_message, source
 from ldrlab.study.settings.config import KEYS, trace
 from ldrlab.study.settings.loading import load_study
 from ldrlab.study.tasks import Tasks
@@ -90,11 +90,6 @@ def extras(target, files):
 def one_of(names):
     """A wildcard constraint."""
     return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def source(file):
-    """A file that no job makes, and so gets no prefix and is in no remote storage."""
-    return local(str(file))
 
 
 def bundled(folder):

@@ -1,13 +1,14 @@
 """Between Snakemake's rules and their jobs: give each job a file of its settings, and run it.
 
-That file is one of the job's inputs. It is rewritten when the job's receipt shows a change, and says
-what has changed, so Snakemake reruns the job by its usual rule. Otherwise it is `ancient`, and so a
-dry run with other settings, or the loss of .snakemake/, costs nothing.
+That file is one of the job's inputs. It is rewritten when the job's receipt shows a change, and
+says what has changed, so Snakemake reruns the job by its usual rule. Otherwise it is `ancient`, and
+so a dry run with other settings, or the loss of .snakemake/, costs nothing.
 """
 
 import gc
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,12 +17,13 @@ from typing import Any
 
 from snakemake.io import ancient, local
 
+from ldrlab.layout import BUNDLE, PACKAGE
 from ldrlab.study.receipts import RECEIPTS, Job, checksums
 from ldrlab.study.workers import Pool
 from ldrlab.utils.errors import InputError
-from ldrlab.utils.storage import write_text
+from ldrlab.utils.storage import checksum, replacing, write_text
 
-SETTINGS = Path(".snakemake/settings")
+SETTINGS, COPIES = Path(".snakemake/settings"), Path(".snakemake/ldrlab")
 Named = Any  # Snakemake's input, output or wildcards
 # Inputs of which the settings hold all that matters. A population's label, for one, does not.
 DESCRIBED = ("settings", "code", "definition")
@@ -44,6 +46,22 @@ def check_writable(results: Path) -> None:
     for folder, _, _ in os.walk(results):
         if not os.access(folder, os.W_OK):
             sys.exit(f"ldrlab: cannot write in {folder}; make it writable, and run again")
+
+
+def source(file: str | Path) -> str:
+    """Mark a file that no job makes, which gets no prefix and is in no remote storage.
+
+    One of ldrlab's own is read from a copy, since Snakemake would take a new path for a new input.
+    """
+    path = Path(file)
+    if path.is_absolute() and any(
+        map(path.is_relative_to, (PACKAGE, BUNDLE / "data", BUNDLE / "workflow"))
+    ):
+        original, path = path, COPIES.joinpath(*path.parts[-2:])
+        if checksum(path) != checksum(original):
+            with replacing(path) as scratch:
+                shutil.copy2(original, scratch)
+    return local(str(path))
 
 
 def _by_name(files: Named) -> dict[str, str | list[str]]:
@@ -75,7 +93,9 @@ class Runner:
         def make(wildcards: Named) -> Job:
             values = {key: x(wildcards) if callable(x) else x for key, x in settings.items()}
             name = "/".join([short_name, *(value for _, value in sorted(wildcards.items()))])
-            return Job(f"ldrlab.study.{function}", values, self._results() / RECEIPTS / f"{name}.json")
+            return Job(
+                f"ldrlab.study.{function}", values, self._results() / RECEIPTS / f"{name}.json"
+            )
 
         def inputs(wildcards: Named) -> dict[str, str]:
             changes = (job := make(wildcards)).changes()
@@ -85,8 +105,10 @@ class Runner:
             if not file.exists() or file.read_text() != text:
                 write_text(file, text)
             self._planned[str(file)] = job
-            files = {"settings": file} | ({"definition": definition(wildcards)} if definition else {})
-            marked = {name: local(str(path)) for name, path in files.items()}
+            files = {"settings": file} | (
+                {"definition": definition(wildcards)} if definition else {}
+            )
+            marked = {name: source(path) for name, path in files.items()}
             return marked if changes else {name: ancient(path) for name, path in marked.items()}
 
         self._makers[short_name] = make

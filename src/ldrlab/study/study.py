@@ -24,9 +24,11 @@ def factors_text(factors: Factors) -> str:
     return ", ".join(f"{name} = {value:g}" for name, value in factors)
 
 
-# A built-in's name for readers. The paper writes its methods in capitals.
+PAPER_TITLES = {name: name.upper() for name in PAPER_METHODS}
+# A built-in's name for readers.
 TITLES = {
-    **{name: name.upper() for name in (*PAPER_METHODS, "lda", "lad", "pca", "dr", "svm", "hdrda")},
+    **PAPER_TITLES,
+    **{name: name.upper() for name in ("lda", "lad", "pca", "dr", "svm", "hdrda")},
     "chernoff": "Chernoff",
     "sy_whitened": "Whitened SY",
     "sy_shrunk": "Shrunk SY",

@@ -37,7 +37,7 @@ from ldrlab.study.figures import (
 from ldrlab.study.keys import FULL, QUADRATIC
 from ldrlab.study.populations import load_population
 from ldrlab.study.results.agreement import MOST_Z, TOO_FEW
-from ldrlab.study.results.error_rates import Pairs, headline_rows, standings
+from ldrlab.study.results.error_rates import Pairs, headline_rows, podiums
 from ldrlab.study.results.error_tables import EQUAL, needed, place_of, soonest, with_ratios
 from ldrlab.study.results.ranking import LEVEL, Ranking, rankings
 from ldrlab.study.results.table_layout import TableRow
@@ -147,7 +147,7 @@ def rivals_figure(
     height, left = 0.16 * max(2, *map(len, names.values())), room_for(chain(*names.values()))
     sheet, winners = (
         Sheet(len(panels), legend, columns=1, height=height, left=left),
-        standings(headline, pairs),
+        podiums(headline, pairs),
     )
     for axes, ((population, n), rows) in zip(sheet.axes, panels.items(), strict=True):
         for place, row in enumerate(rows):

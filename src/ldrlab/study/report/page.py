@@ -28,7 +28,7 @@ from ldrlab.study.report.summary import (
     values_line,
 )
 from ldrlab.study.results.agreement import published_lines
-from ldrlab.study.results.error_rates import Pairs, headline_rows, standings
+from ldrlab.study.results.error_rates import Pairs, headline_rows, podiums
 from ldrlab.study.results.paper import SAME
 from ldrlab.study.study import Names, PopulationFacts, Study
 from ldrlab.utils.storage import FORMAT, Archive, write_text
@@ -199,7 +199,7 @@ def write_report(
     record, folder = provenance_record(study, cells, populations, fetched), Path(page).parent
     warnings = [*outdated_lines(study, record), *cautions(rows, study)]
     headline = headline_rows(rows["epmc"], rows.get("choice_of_r", []), study)
-    by_population = standings(headline, Pairs(rows["paired"]))
+    by_population = podiums(headline, Pairs(rows["paired"]))
     unbeaten, published = (
         unbeaten_lines(by_population, study),
         published_lines(rows.get("published", [])),
@@ -237,7 +237,7 @@ def write_report(
         *unbeaten,
         *target_lines(rows, study),
         *published,
-        *paper_lines(rows, study.names) * study.is_only_the_papers,
+        *paper_lines(rows, study.names) * (study.is_only_the_papers and not published),
         *warnings,
         where,
     ]

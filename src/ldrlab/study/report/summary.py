@@ -8,7 +8,7 @@ from ldrlab.reporting.csv_file import Row, column, grouped, select
 from ldrlab.study.keys import FULL
 from ldrlab.study.paths import PAPER_TABLES, TABLE_1
 from ldrlab.study.results.agreement import AGREES, DIFFERS, NOT_COMPARABLE
-from ldrlab.study.results.error_rates import Standings
+from ldrlab.study.results.error_rates import Podiums
 from ldrlab.study.results.error_tables import EQUAL, soonest
 from ldrlab.study.results.paper import (
     EXACT,
@@ -38,7 +38,7 @@ def _error(row: Row, study: Study) -> str:
     return f"({float(row['epmc']):.3f}{samples}{failed})"
 
 
-def unbeaten_lines(by_population: Standings, study: Study) -> list[str]:
+def unbeaten_lines(by_population: Podiums, study: Study) -> list[str]:
     """Name the settings in which no reduction clearly beats the best rule without one."""
     lines = []
     for population, by_size in by_population.items():
@@ -61,7 +61,7 @@ def unbeaten_lines(by_population: Standings, study: Study) -> list[str]:
     return lines
 
 
-def best_lines(by_population: Standings, study: Study) -> list[str]:
+def best_lines(by_population: Podiums, study: Study) -> list[str]:
     winners = {
         study.names.population(population): [
             f"n = {n}: {cell_name(standing.winner, study)} {_error(standing.winner, study)}"
@@ -209,7 +209,7 @@ def cautions(tables: dict[str, list[Row]], study: Study) -> list[str]:
 # What a study shows of the paper, item by item, and what each verdict rests on.
 
 Tables = dict[str, list[Row]]
-NO_ERROR_RATE = "No error rate of the paper's was compared: it prints them only as images."
+NO_ERROR_RATE = "No published error rate was compared: the paper prints them only as images."
 UNREAD_CONDITIONS = "We could not read its conditions, which may exclude these cases."
 # How we came by a population's parameters, where that weakens the check. See docs/evidence.md.
 INFERRED = {

@@ -140,19 +140,14 @@ def write_tuning_table(
     for cell, file in zip(cell_keys, cells, strict=True):
         words = Entry.of(cell).contender.words(study)
         archive = Archive(file)
-        tuned = {
-            "method_pick": study.method(cell.method),
-            "pick": study.classifier(cell.classifier),
-        }
-        for array, plugin in tuned.items():
-            if plugin and array in archive:
-                for name, value, share, se in _shares(
-                    plugin, archive[array][~np.isnan(archive["error"])]
-                ):
-                    rows.append([*cell[:4], name, value, share, se, cell.classifier])
-                    texts[(*words, f"{name} = {value}"), cell.population, str(cell.n)] = (
-                        f"{share:.1%}"
-                    )
+        plugins = study.method(cell.method), study.classifier(cell.classifier)
+        tuned = (plugin for plugin in plugins if plugin and plugin.combinations[1:])
+        for plugin, array in zip(tuned, ("pick", "classifier_pick"), strict=False):
+            for name, value, share, se in _shares(
+                plugin, archive[array][~np.isnan(archive["error"])]
+            ):
+                rows.append([*cell[:4], name, value, share, se, cell.classifier])
+                texts[(*words, f"{name} = {value}"), cell.population, str(cell.n)] = f"{share:.1%}"
     write_table(tuning, TUNING_COLUMNS, rows, study.names)
     caption = f"{TUNING_CAPTION} {what_was_run([Archive(x).settings for x in cells], study)}"
     order = dict.fromkeys(key[0] for key in texts)

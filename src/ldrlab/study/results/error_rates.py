@@ -90,7 +90,7 @@ class Errors:
         return sorted(cells, key=lambda cell: (cell != first, round(self.epmc(cell) / ROUNDING)))
 
     def pairs(self, cells: list[CellKey]) -> Iterator[tuple[CellKey, CellKey]]:
-        """Pair cells with the same r, and the best r of each method and classifier with every
+        """Matchup cells with the same r, and the best r of each method and classifier with every
         other.
         """
         best = {*{(c.method, c.classifier): c for c in reversed(self.ranked(cells))}.values()}
@@ -138,7 +138,7 @@ def _cell(row: Row) -> tuple[str, ...]:
     return tuple(row[key] for key in CELL)
 
 
-class Pair(NamedTuple):
+class Matchup(NamedTuple):
     """One rule against another, on the samples that both finished."""
 
     gap: Difference  # the first's error less the other's
@@ -150,7 +150,7 @@ class Pairs:
     """The rows of paired.csv."""
 
     def __init__(self, paired: list[Row]) -> None:
-        self._pairs: dict[tuple[tuple[str, ...], ...], Pair] = {}
+        self._pairs: dict[tuple[tuple[str, ...], ...], Matchup] = {}
         for row in paired:
             cell, gap, se = _cell(row), float(row["difference"]), float(row["se"])
             other, error = (
@@ -158,10 +158,10 @@ class Pairs:
                 float(row["shared_epmc"]),
             )
             count = int(row["replicates"])
-            self._pairs[cell, other] = Pair(Difference(gap, se), (error, error - gap), count)
-            self._pairs[other, cell] = Pair(Difference(-gap, se), (error - gap, error), count)
+            self._pairs[cell, other] = Matchup(Difference(gap, se), (error, error - gap), count)
+            self._pairs[other, cell] = Matchup(Difference(-gap, se), (error - gap, error), count)
 
-    def of(self, row: Row, other: Row) -> Pair | None:
+    def of(self, row: Row, other: Row) -> Matchup | None:
         return self._pairs.get((_cell(row), _cell(other)))
 
     def best(self, rows: list[Row]) -> Row:
@@ -171,20 +171,20 @@ class Pairs:
         return leader(rows, lambda row: float(row["epmc"]), excess)
 
 
-class Standing(NamedTuple):
+class Podium(NamedTuple):
     """One population and n."""
 
     winner: Row
     tied: list[Row]  # the contenders of any kind that can't be told from it
     other: Row | None  # the best of the other kind: a reduction, or a rule in full dimension
-    lead: Pair | None  # of the winner over that one
+    lead: Matchup | None  # of the winner over that one
 
 
-Standings = dict[str, dict[str, Standing]]  # by population, and then by n
+Podiums = dict[str, dict[str, Podium]]  # by population, and then by n
 
 
-def standings(headline: list[Row], pairs: Pairs) -> Standings:
-    by_population: Standings = {}
+def podiums(headline: list[Row], pairs: Pairs) -> Podiums:
+    by_population: Podiums = {}
     for (population, n), rows in grouped(headline, "population", "n").items():
         kinds = [row for row in rows if row["method"] != FULL], select(rows, method=FULL)
         bests = [pairs.best(kind) for kind in kinds if kind]
@@ -192,5 +192,5 @@ def standings(headline: list[Row], pairs: Pairs) -> Standings:
         other = next((row for row in bests if row is not winner), None)
         tied = [row for row in rows if (pair := pairs.of(row, winner)) and not pair.gap.is_clear]
         lead = pairs.of(winner, other) if other else None
-        by_population.setdefault(population, {})[n] = Standing(winner, tied, other, lead)
+        by_population.setdefault(population, {})[n] = Podium(winner, tied, other, lead)
     return by_population

@@ -22,7 +22,7 @@ from ldrlab.utils.errors import InputError
 from ldrlab.utils.plugins import blaming
 
 if TYPE_CHECKING:  # scikit-learn is slow to import
-    from ldrlab.study.simulation.estimator import Estimator
+    from ldrlab.study.simulation.estimator import RowEstimator
 
 COLUMNS = ["population", "n", "method", "r", "baseline", "seconds", "fits"]
 BATCHES = (1, 4, 16, 64)  # of samples; a batched method is quicker on many at once
@@ -56,7 +56,7 @@ def _reduce(method: Method, r: int | None, moments: Moments, rows: Array | None)
     method.reduce(moments, r, rows)
 
 
-def _fit_classifier(estimator: "Estimator", _: Moments, rows: Array | None) -> None:
+def _fit_classifier(estimator: "RowEstimator", _: Moments, rows: Array | None) -> None:
     with blaming(estimator.file):
         for sample in () if rows is None else rows:
             model, _pick = estimator.tuned(sample, estimator.simulation.labels, 0)
@@ -94,7 +94,7 @@ def write_timings(
             timing = _seconds(fit, simulation, block, loaded[method].needs_rows)
             lines.append([name, n, method, r, None, *timing])
         for rival in (cell for cell in cells if cell.method == FULL and cell.classifier in plugins):
-            estimator = cast("Estimator", load_classifier(simulation, plugins[rival.classifier]))
+            estimator = cast("RowEstimator", load_classifier(simulation, plugins[rival.classifier]))
             timing = _seconds(partial(_fit_classifier, estimator), simulation, block, True)
             lines.append([name, n, FULL, rival.r, rival.classifier, *timing])
     write_table(timings, COLUMNS, lines, names)

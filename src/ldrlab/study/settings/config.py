@@ -25,7 +25,15 @@ from ldrlab.study.populations._covariances import read_covariance, read_vector
 from ldrlab.study.settings.names import NAME, NAME_RULE, entry_name, read_label
 from ldrlab.study.settings.yamlfile import Node, read_yaml
 from ldrlab.study.simulation.sizes import Size
-from ldrlab.study.study import TITLES, Matrix, Names, Study, Teaching, plain_method_name
+from ldrlab.study.study import (
+    PAPER_TITLES,
+    TITLES,
+    Matrix,
+    Names,
+    Study,
+    Teaching,
+    plain_method_name,
+)
 from ldrlab.utils import limits
 from ldrlab.utils.code_digest import code_digest, digest
 from ldrlab.utils.errors import suggestion
@@ -90,8 +98,11 @@ def _grid(node: Node, folder: Folder) -> Iterator[Setting]:
         if folder is CLASSIFIERS and entry in folder.built_in:
             for key in fields.keys() - {"label"}:
                 fields[key].fail(f"{entry} has no parameter, and runs on all the replicates")
-        elif folder is CLASSIFIERS and not entry.endswith(SUFFIXES):
-            named.choice(*CLASSIFIERS.built_in, *BASELINES.built_in)
+        elif folder is CLASSIFIERS and not (
+            entry in BASELINES.built_in or entry.endswith(SUFFIXES)
+        ):
+            known = [*CLASSIFIERS.built_in, *BASELINES.built_in]
+            named.fail(f"unknown classifier {entry!r}; {suggestion(entry, known)}")
         stem = entry_name(named, _home(entry, folder), CLASSIFIERS.built_in)
         if "replicates" in fields:
             replicates = fields.pop("replicates").integer(2, limits.REPLICATES)
@@ -121,7 +132,7 @@ def _settings(node: Node, folder: Folder, most: int) -> list[Setting]:
     node.distinct([setting.name for setting in settings])
     labels = {setting.label for setting in settings}
     for i, setting in enumerate(settings):
-        title, own = (plain_method_name(setting.name, titles) for titles in (TITLES, {}))
+        title, own = (plain_method_name(setting.name, titles) for titles in (TITLES, PAPER_TITLES))
         is_a_users = setting.entry.endswith(SUFFIXES)
         if (
             not setting.label and title != own and (is_a_users or title in labels)

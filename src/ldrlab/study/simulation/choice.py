@@ -12,11 +12,11 @@ from ldrlab.study.keys import ChoiceKey
 from ldrlab.study.simulation.failures import FAILURES, attempt
 from ldrlab.study.simulation.kept import Results
 from ldrlab.study.simulation.simulation import Block
-from ldrlab.study.simulation.stages import Classifier, Stages
+from ldrlab.study.simulation.stages import CellClassifier, Stages
 from ldrlab.utils.errors import InputError
 
 
-def _errors(block: Block, problem: Problem, classifier: Classifier, chosen: Array) -> Array:
+def _errors(block: Block, problem: Problem, classifier: CellClassifier, chosen: Array) -> Array:
     """Return the errors at the picked r. A pick of 0 takes one direction, as the estimators do."""
     used, errors = np.maximum(chosen, 1), np.empty(len(chosen))
     for r in np.unique(used).tolist():

@@ -55,7 +55,7 @@ def _probabilities(model: Any, points: Array, m: int) -> Array:
     return np.eye(m)[model.predict(points)]
 
 
-class Estimator:
+class RowEstimator:
     def __init__(self, simulation: Simulation, plugin: Plugin) -> None:
         self.simulation, self.plugin, self.file = simulation, plugin, BASELINES.file(plugin.entry)
         self.candidates = load_candidates(plugin.entry, dict(plugin.parameters))

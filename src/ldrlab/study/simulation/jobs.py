@@ -154,7 +154,7 @@ def _failure_arrays(messages: Array, name: str) -> Arrays:
 
 def _cell_arrays(results: Results, population: Population) -> Arrays:
     has_finished = results[FAILURES] == ""
-    names = ["error", "singular", "pick", "method_pick"]
+    names = ["error", "singular", "pick", "classifier_pick"]
     if "size" in results and (results["size"][has_finished] < population.p).any():
         names += ["size", "true_selections"]
         yield "true_size", np.asarray(population.true_set).sum()

@@ -29,7 +29,7 @@ REPEATABLE = 1e-3  # as a share of a direction; an iterative solver may start at
 SELECTED = "selected"  # marks the features (R, p) that each rule uses
 
 
-class Classifier(Follower, Protocol):
+class CellClassifier(Follower, Protocol):
     """What follows a reduction, or runs in full dimension."""
 
     def results(self, block: Block, directions: Array | None) -> Results:
@@ -49,11 +49,11 @@ class MomentRule:
         return {"error": error, "singular": singular, FAILURES: no_failures(len(error))}
 
 
-def load_classifier(simulation: Simulation, plugin: Plugin) -> Classifier:
+def load_classifier(simulation: Simulation, plugin: Plugin) -> CellClassifier:
     if plugin.is_moment_rule:
         return MomentRule(simulation, plugin)
     # By name, so that only such a classifier's cells wait for scikit-learn, and depend on it.
-    return import_module("ldrlab.study.simulation.estimator").Estimator(simulation, plugin)
+    return import_module("ldrlab.study.simulation.estimator").RowEstimator(simulation, plugin)
 
 
 @lru_cache(maxsize=2)
@@ -83,7 +83,7 @@ class Stages:
         return self.task.method.load()
 
     @cached_property
-    def classifiers(self) -> dict[str, Classifier]:
+    def classifiers(self) -> dict[str, CellClassifier]:
         return {x.name: load_classifier(self.simulation, x) for x in self.task.classifiers}
 
     def draws(self, replicates: Array) -> Results:
@@ -160,7 +160,7 @@ class Stages:
         is_stored = kept and (self.method.each_r or r <= STORED_DIMENSIONS)
         return kept.all_of(replicates) if kept and is_stored else None
 
-    def _tuned(self, block: Block, classifier: Classifier, r: int) -> Results:
+    def _tuned(self, block: Block, classifier: CellClassifier, r: int) -> Results:
         """Tune the method for this classifier and r, and return each sample's pick too."""
         method, count = tuned_for(self.method, classifier.fit), len(block.singular)
         assert isinstance(method, TunedMethod)
@@ -172,9 +172,9 @@ class Stages:
                 (directions[piece],), picked = method.tune(moments, [r], rows)
                 picks[piece] = picked[:, 0]
 
-        return {"directions": directions, "method_pick": picks, FAILURES: attempt(work, count)}
+        return {"directions": directions, "pick": picks, FAILURES: attempt(work, count)}
 
-    def _reduced(self, replicates: Array, classifier: Classifier, r: int) -> Results:
+    def _reduced(self, replicates: Array, classifier: CellClassifier, r: int) -> Results:
         if isinstance(self.method, TunedMethod):
             found = self._tuned(self.samples(replicates), classifier, r)
         elif not (found := self.stored_directions(replicates, r) or {}):
@@ -198,7 +198,10 @@ class Stages:
         results[SELECTED] = np.asarray((directions * is_used[:, None]).any(axis=2))
         if (basis := self.simulation.population.subspace) is not None:
             results["distance"] = subspace_distances(directions, basis)
-        return results | {name: found[name] for name in found.keys() & {"method_pick"}}
+        if "pick" in found:
+            results |= {"classifier_pick": results["pick"]} if "pick" in results else {}
+            results["pick"] = found["pick"]
+        return results
 
     def cells(self, replicates: Array) -> Results:
         (classifier,) = self.classifiers.values()
