@@ -25,7 +25,7 @@ from ldrlab.tables.reading import (
     table_name,
 )
 from ldrlab.utils.errors import InputError
-from ldrlab.utils.processes import INTERRUPTED, collect_garbage_seldom
+from ldrlab.utils.processes import INTERRUPTED, tune_process
 
 TABLE = "a table: delimited text, or a file of Excel, SPSS, Stata, SAS, Weka, Orange or Parquet"
 
@@ -39,7 +39,7 @@ def _compare(file: Path, **flags: Any) -> None:
 
     with Workers(flags["cores"], flags["models"]) as workers:
         if not flags["profile"] and file.exists():
-            workers.start()  # they import their libraries while this process imports its own
+            workers.start()  # they import their libraries while this process does
         from ldrlab.analysis.compare import run_comparison
         from ldrlab.analysis.report.lines import closing
 
@@ -124,7 +124,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is the command's own
-        collect_garbage_seldom()
+        tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names that the terminal cannot show
     flags = vars(make_parser().parse_args(arguments))

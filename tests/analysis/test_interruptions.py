@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -139,7 +140,9 @@ def test_the_tasks_are_shared_with_a_worker_whose_death_fails_the_run(monkeypatc
             sorted(places) == [*range(9)] and len({*processes} - {here}) == 1 and here in processes
         )
         with pytest.raises(ValueError, match="a worker process died"):
-            list(workers.run([lambda: os.getpid() == here or os._exit(9)] * 9))
+            list(
+                workers.run([partial(exec, f"import os; os.getpid() == {here} or os._exit(9)")] * 9)
+            )
 
 
 def at_a_move(number, action, monkeypatch):

@@ -17,8 +17,9 @@ from matplotlib.text import Text
 from ldrlab import MixedClassifier
 from ldrlab.analysis.models import file as model_format
 from ldrlab.analysis.models.overlap import name_hashes, row_hashes
-from ldrlab.analysis.report import page, share
+from ldrlab.analysis.report import folder, page, share
 from ldrlab.analysis.report.lines import privacy_line
+from ldrlab.analysis.report.page import SECTIONS
 from ldrlab.analysis.report.sections import Section
 from ldrlab.core.disclosure import (
     blurred_quantiles,
@@ -347,3 +348,7 @@ def test_ends_are_rounded_outward_unless_many_share_them():
     least, greatest = outer_range(values, np.arange(71))
     assert least.tolist() == [10, 2, 0.003] and greatest.tolist() == [100, 6, 900]
     assert one_digit_down(np.array([0.37, 4.5, 0, -2.1])).tolist() == [0.3, 4, 0, -3]
+
+
+def test_the_folder_knows_every_figure_that_a_report_may_have():
+    assert {name for section in SECTIONS for name in section.figures} == {*folder.FIGURES}

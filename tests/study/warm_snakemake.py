@@ -22,7 +22,7 @@ class _ForkedWorker:
     """As much of a Popen as the pool uses."""
 
     def __init__(self):
-        from ldrlab.study import workers
+        from ldrlab.utils import workers
 
         (their_input, to_worker), (from_worker, their_output) = os.pipe(), os.pipe()
 
@@ -30,7 +30,7 @@ class _ForkedWorker:
             os.close(to_worker)
             os.dup2(their_input, 0)
             os.dup2(their_output, 1)
-            workers.main()
+            workers.serve()
 
         self._process = multiprocessing.get_context("fork").Process(target=work)
         self._process.start()
@@ -54,7 +54,7 @@ def _main(folder, arguments, environment, log):
     sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     from snakemake.cli import main
 
-    from ldrlab.study import workers
+    from ldrlab.utils import workers
 
     os.chdir(folder)
     os.environ.clear()
@@ -62,8 +62,8 @@ def _main(folder, arguments, environment, log):
     for stream in (1, 2):
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
     sys.argv = ["snakemake", *arguments]
-    forked, start = [_ForkedWorker()], workers.start_worker
-    with mock.patch.object(workers, "start_worker", lambda: forked.pop() if forked else start()):
+    forked, start = [_ForkedWorker()], workers.start_process
+    with mock.patch.object(workers, "start_process", lambda: forked.pop() if forked else start()):
         try:
             main(arguments)
         except SystemExit as stop:

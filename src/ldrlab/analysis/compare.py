@@ -1,6 +1,7 @@
 """From a table to an honest error, the evidence for it, and a model."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,24 @@ from threadpoolctl import threadpool_limits
 
 from ldrlab.analysis.data.dataset import as_source, read_dataset, source_name
 from ldrlab.analysis.evaluation.cluster import Cluster
-from ldrlab.analysis.evaluation.findings import ComparisonFindings, summarise
+from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, summarise
 from ldrlab.analysis.evaluation.plan import make_plan, run_plan
 from ldrlab.analysis.evaluation.workers import Workers
 from ldrlab.analysis.models.contenders import contenders
 from ldrlab.analysis.options import FilePath, Options, with_keywords_of
+from ldrlab.analysis.report.folder import result_folder
 from ldrlab.analysis.report.lines import opening
-from ldrlab.analysis.report.page import result_files, result_folder
 from ldrlab.analysis.results import Comparison, warn_of
 from ldrlab.tables.formats import Source
 from ldrlab.tables.reading import COMPARE, naming
+
+
+def _writer() -> Callable[[Findings], dict[str, bytes]]:
+    import matplotlib.backends.backend_pdf  # noqa: F401
+
+    from ldrlab.analysis.report.page import result_files
+
+    return result_files
 
 
 def run_comparison(
@@ -45,11 +54,12 @@ def run_comparison(
                 scratch = folder.scratch if folder else Path()
                 shape = data.cohort.values.shape
                 run_tasks = Cluster(options.profile, options.cores, scratch, shape).run
-            with workers:
-                results = run_plan(plan, run_tasks)
-            findings = summarise(plan, results)
-            if folder:
-                folder.publish(result_files(findings))
+            with workers, ThreadPoolExecutor(1) as beside:
+                # Its imports are slow, and best done while the workers are busy.
+                writer = beside.submit(_writer) if folder else None
+                findings = summarise(plan, run_plan(plan, run_tasks))
+            if folder and writer:
+                folder.publish(writer.result()(findings))
     return findings
 
 

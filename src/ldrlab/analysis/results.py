@@ -12,7 +12,7 @@ from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, Va
 from ldrlab.analysis.models.classifier import Model, PrivateRows
 from ldrlab.analysis.options import FilePath
 from ldrlab.analysis.report import lines, tables
-from ldrlab.analysis.report.page import result_files, result_folder
+from ldrlab.analysis.report.folder import result_folder
 from ldrlab.analysis.report.tables import summary
 from ldrlab.utils.errors import InputError
 
@@ -38,9 +38,9 @@ class Result:
 
     @cached_property
     def _files(self) -> dict[str, bytes]:
-        """Make the files from the findings, so that a user's edits to `summary` or a table change
-        no file.
-        """
+        """Make them from the findings, so that no edit to `summary` or a table changes a file."""
+        from ldrlab.analysis.report.page import result_files  # Matplotlib is slow to import
+
         return result_files(self._findings)
 
     def write(self, folder: FilePath) -> None:

@@ -8,14 +8,15 @@ import numpy as np
 from ldrlab.core.linalg import Array
 from ldrlab.core.rows import NEVER, stratified_folds
 from ldrlab.core.rule import Rule, scores
-from ldrlab.estimators import blend_candidates
 from ldrlab.estimators.blend_candidates import (
+    NONE,
     SCALES,
     Rules,
     Samples,
     Straightening,
     View,
     candidates,
+    fit_straightenings,
     make_views,
 )
 from ldrlab.estimators.weights import calibrating_offsets, row_weights, weigh
@@ -30,7 +31,7 @@ DIMENSIONS_KEPT = (64, 256)  # at least and at most, where there are more featur
 class Blend(NamedTuple):
     """One quadratic rule, with equal priors, of `straightening.extend(x) @ directions`."""
 
-    straightening: blend_candidates.Straightening
+    straightening: Straightening
     directions: Array | None  # (R, q, d); None for the extended features themselves
     rule: Rule
     candidates: list[tuple[str, str, str]]  # scale, family, setting
@@ -112,14 +113,11 @@ def fit_blend(
     k = p if p <= k else max(1, min(k, sizes.sum(axis=1).min() - 1))
 
     parts, held = [], np.zeros((FOLDS, len(SCALES), count, max(map(len, tests)), k))
-    for fold, train in enumerate(trains):
-        training = rows[:, train]
-        straightening = blend_candidates.NONE
-        if straighten:
-            straightening = blend_candidates.fit_straightening(
-                training[0], labels[train], groups[train]
-            )
-        extended = straightening.extend(training)
+    straightenings = [NONE] * len(trains)
+    if straighten:
+        straightenings = fit_straightenings(rows[0], labels, groups, np.array(trains))
+    for fold, (train, straightening) in enumerate(zip(trains, straightenings, strict=True)):
+        extended = straightening.extend(rows[:, train])
         views = make_views(extended, sizes[fold], straightening.replacing(p), k)
         parts += [(view.means, view.covariances) for view in views]
         if fold < FOLDS:
@@ -167,7 +165,7 @@ def fit_blend(
 
 # One fitted blend: a few arrays, and what can be read from them.
 
-MOST_NUMBERS = 2**22  # in the gradients
+MOST_NUMBERS = 2**18  # in the gradients
 
 
 class BlendedRule(NamedTuple):

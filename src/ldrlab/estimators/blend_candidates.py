@@ -62,32 +62,39 @@ class Straightening(NamedTuple):
 NONE = Straightening(np.zeros(0, dtype=int), np.zeros(0), np.zeros(0))
 
 
-def _log_likelihood(values: Array, members: Array) -> Array:
-    """Return the log likelihood of each feature, if it is normal within each class.
+def _log_likelihoods(values: Array, members: Array) -> Array:
+    """Return each feature's log likelihood (..., F, p) in F samples, if it is normal in each class.
 
-    `members` (m, N) marks the classes.
+    `members` (F, m, N) marks the classes' rows in each sample.
     """
-    values = values - values.mean(axis=-2, keepdims=True)
-    counts = members.sum(axis=1)
-    means, squares = (members @ x / counts[:, None] for x in (values, values * values))
-    total = counts @ squares / counts.sum()
-    return -counts @ np.log(squares - means**2 + 0.01 * total[..., None, :]) / 2
+    counts, values = members.sum(axis=2, keepdims=True), values - values[..., :1, :]
+    shares, shape = (
+        (members / counts).reshape(-1, members.shape[2]),
+        (*values.shape[:-2], *members.shape[:2], -1),
+    )
+    means, squares = ((shares @ x).reshape(shape) for x in (values, values * values))
+    variances, weights = squares - means**2, counts.mT / counts.sum(axis=1, keepdims=True)
+    total = weights @ (variances + (means - weights @ means) ** 2)
+    return (
+        -(counts.mT @ np.log(np.maximum(variances, 0) + TOTAL_SHARE * total + FLOOR))[..., 0, :] / 2
+    )
 
 
 def _gains(values: Array, anchors: Array, members: Array, precision: type) -> Array:
-    """Return how much each map adds to each feature's log likelihood, as (anchors × WIDTHS, p)."""
-    gains = np.empty((len(anchors), len(WIDTHS), values.shape[1]))
+    """Return what each map adds to each feature's log likelihood, as (anchors × WIDTHS, F, p)."""
+    gains = np.empty((len(anchors), len(WIDTHS), len(members), values.shape[1]))
     members = members.astype(precision)
     widths: Array = WIDTHS.astype(precision)[:, None, None]
+    is_used = members.sum(axis=1)
     for columns in pieces(values.shape[1], len(WIDTHS) * len(values)):
         spreads = values[:, columns].std(axis=0)
         for i, anchor in enumerate(anchors[:, columns]):
             standard = ((values[:, columns] - anchor) / spreads).astype(precision)
             straight, inverse_slopes = _arcsinh(standard / widths)
-            log_slopes = -np.log(inverse_slopes * widths).sum(axis=1)
-            gains[i, :, columns] = _log_likelihood(straight, members) + log_slopes
-        gains[..., columns] -= _log_likelihood(standard, members)
-    return gains.reshape(-1, values.shape[1])
+            log_slopes = -is_used @ np.log(inverse_slopes * widths)
+            gains[i, ..., columns] = _log_likelihoods(straight, members) + log_slopes
+        gains[..., columns] -= _log_likelihoods(standard, members)
+    return gains.reshape(-1, *gains.shape[2:])
 
 
 def _most_skewed_or_long_tailed(values: Array) -> Array:
@@ -101,35 +108,48 @@ def _most_skewed_or_long_tailed(values: Array) -> Array:
     return values[:, np.argpartition(-departures, SUSPECTS)[:SUSPECTS]]
 
 
-def fit_straightening(values: Array, labels: Array, groups: Array) -> Straightening:
-    """Pick, for each feature, the likeliest of nine such maps, centred near an end or at the
-    median.
+def fit_straightenings(
+    values: Array, labels: Array, groups: Array, trains: Array
+) -> list[Straightening]:
+    """Give each feature the likeliest of nine maps, or none, in each of some samples of the rows.
+
+    The maps are centred near an end or at the median, and use no label, so all samples share them.
     """
     step = 1 + len(values) // MOST_ROWS
-    values, labels = values[::step], labels[::step]
+    values, labels, groups, trains = (
+        values[::step],
+        labels[::step],
+        groups[::step],
+        trains[:, ::step],
+    )
     least, greatest = values.min(axis=0), values.max(axis=0)
     between = ((values > least) & (values < greatest)).any(axis=0)  # or a map does nothing
+    members = (np.unique(labels)[:, None] == labels) & trains[:, None]
+    members = members[:, members.any(axis=2).all(axis=0)]
     if not len(columns := np.flatnonzero(between & (greatest - least > 1e-60))):
-        return NONE
-    values, members = values[:, columns], np.unique(labels)[:, None] == labels
-    least_gain = EVIDENCE + np.log(len(columns))
+        return [NONE] * len(trains)
+    values, least_gain = values[:, columns], EVIDENCE + np.log(len(columns))
     if len(columns) > 2 * SUSPECTS:
         suspects = _most_skewed_or_long_tailed(values)
-        anchors = blurred_quantiles(suspects, [0, 0.5, 1], groups[::step])
+        anchors = blurred_quantiles(suspects, [0, 0.5, 1], groups)
         if _gains(suspects, anchors, members, np.float32).max() < least_gain:
-            return NONE
-    anchors = blurred_quantiles(values, [0, 0.5, 1], groups[::step])
+            return [NONE] * len(trains)
+    anchors = blurred_quantiles(values, [0, 0.5, 1], groups)
     # Single precision is much quicker. Where it leaves the choice in doubt, double decides.
-    gain = _gains(values, anchors, members, np.float32)
-    if gain.max() < least_gain:
-        return NONE
-    second, best = np.sort(np.vstack([gain, 0 * columns]), axis=0)[-2:]
-    if len(close := np.flatnonzero(best - second < SINGLE_PRECISION_DOUBT * len(values))):
-        gain[:, close] = _gains(values[:, close], anchors[:, close], members, np.float64)
-    chosen = np.flatnonzero(gain.max(axis=0) > 0)
-    anchor, width = np.divmod(gain[:, chosen].argmax(axis=0), len(WIDTHS))
-    widths = WIDTHS[width] * values.std(axis=0)[chosen]
-    return Straightening(columns[chosen], anchors[anchor, chosen], widths)
+    gains = _gains(values, anchors, members, np.float32)
+    second, best = np.sort(np.concatenate([gains, 0 * gains[:1]]), axis=0)[-2:]
+    if len(
+        close := np.flatnonzero((best - second < SINGLE_PRECISION_DOUBT * len(values)).any(axis=0))
+    ):
+        gains[..., close] = _gains(values[:, close], anchors[:, close], members, np.float64)
+    spreads, found = values.std(axis=0), []
+    for gain in gains.swapaxes(0, 1):
+        chosen = np.flatnonzero((gain.max(axis=0) > 0) & (gain.max() >= least_gain))
+        anchor, width = np.divmod(gain[:, chosen].argmax(axis=0), len(WIDTHS))
+        found.append(
+            Straightening(columns[chosen], anchors[anchor, chosen], WIDTHS[width] * spreads[chosen])
+        )
+    return found
 
 
 # Four views of a training sample. Shrinkage treats features alike, so their scale matters.

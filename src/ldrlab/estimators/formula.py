@@ -91,7 +91,7 @@ FOLDS = 5
 PENALTIES = 10.0 ** np.arange(4, -2.1, -0.5)
 PATIENCE = 2  # the search ends once so many penalties in a row have not improved the fit
 # Of the gradient, in units that make the Hessian about the identity.
-TUNING_TOLERANCE, FINAL_TOLERANCE = 1e-2, 1e-7
+TUNING_TOLERANCE, FINAL_TOLERANCE = 1e-2, 1e-6
 REFITS = 200  # of the bootstrap
 CURVATURE = 0.1  # a typical p(1 − p). It only sets those units
 

@@ -1,7 +1,7 @@
 """The mixture: the blend, a linear part and a kernel part, each with a share of the vote."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ from ldrlab.estimators.weights import (
 
 PARTS = ("blend", "linear", "kernel")
 ROWS_AT_A_TIME = 2000
-GRADIENT_ROWS = 24  # evenly spaced among the training rows
+GRADIENT_ROWS = 16  # evenly spaced among the training rows
 
 
 class MixedRule(NamedTuple):
@@ -143,13 +143,17 @@ class Emphasised:
     Of a wide table, the linear rules and the straight kernel both work from one Gram matrix.
     """
 
-    def __init__(self, form: int, values: Array, shares: Array, f: Array) -> None:
+    def __init__(
+        self, form: int, values: Array, shares: Array, f: Array, plain_gram: Callable[[], Array]
+    ) -> None:
         self.form, self.values, self._roots = form, values, np.sqrt(shares)
         self.kernels = mixture_parts.kernels(shares, f) if form != STANDARDIZED else []
-        self._is_wide = values.shape[0] < values.shape[1]
+        self._is_wide, self._plain_gram = values.shape[0] < values.shape[1], plain_gram
 
     @cached_property
     def _gram(self) -> Array:
+        if not np.ptp(self._roots):  # without an emphasis, it is the same in every fold
+            return self._plain_gram() / len(self._roots)
         scaled = self.values * self._roots
         return scaled @ scaled.T
 
@@ -176,13 +180,13 @@ class Emphasised:
     def similarities(self, kernel: mixture_parts.Kernel, rows: Array, others: Array) -> Array:
         if self._is_wide and kernel.power == 2:
             return mixture_parts.straight_similarities(self._gram, rows, others)
-        return kernel.roughly(self.values[rows], self.values[others])
+        known = self.values[others]
+        return kernel.roughly(known if rows is others else self.values[rows], known)
 
     def kernel_scores(self, train: Array, test: Array, targets: Targets) -> Iterator[Array]:
         """Yield the scores (test rows, m) of each kernel, and within that of each ridge."""
         for kernel in self.kernels:
-            similarities = self.similarities(kernel, np.concatenate([train, test]), train)
-            of_train, of_test = np.split(similarities, [len(train)])
+            of_train, of_test = (self.similarities(kernel, rows, train) for rows in (train, test))
             coefficients, offsets = mixture_parts.exact_rules(of_train, targets)
             yield from of_test @ coefficients + offsets[:, None]
 
@@ -208,8 +212,9 @@ def _emphasised(in_forms: dict[int, Array], inner: InnerFolds) -> list[list[Emph
     is_used = np.array([np.isin(rows, train) for train, _ in [*inner.splits(), (rows, None)]])
     by_fold: list[list[Emphasised]] = [[] for _ in is_used]
     for form, values in in_forms.items():
+        plain = cache(partial(np.matmul, values, values.T))
         for tables, f in zip(by_fold, f_statistics(values, inner.labels, is_used), strict=True):
-            tables += [Emphasised(form, values, shares, f) for shares in emphases(f)]
+            tables += [Emphasised(form, values, shares, f, plain) for shares in emphases(f)]
     return by_fold
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg.lapack import dposv
-from scipy.spatial.distance import cdist
+from scipy.linalg import get_lapack_funcs
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from ldrlab.core.columns import ranks_among
 from ldrlab.core.disclosure import blurred_quantiles
@@ -97,8 +97,8 @@ class Targets(NamedTuple):
 
     def centred_gram(self, gram: Array) -> tuple[Array, Array]:
         """Return the mean row of a Gram matrix, and the matrix that centred rows would have."""
-        mean_row = self.mean(gram)
-        return mean_row, gram - mean_row - (mean_row - self.mean(mean_row))[:, None]
+        mean_row = self.mean(gram).astype(gram.dtype)
+        return mean_row, gram - mean_row - (mean_row - float(self.mean(mean_row)))[:, None]
 
     def class_means(self, fitted: Array) -> Array:
         """Return each class's mean (..., m, m) of centred fitted values (..., N, m)."""
@@ -175,8 +175,9 @@ WIDTHS = {"straight": 1.5, "city-block": 1.2}
 KERNEL_RIDGES = (0.03, 0.5)
 # City-block distances are slow, so they take only the features with the greatest F statistics.
 MOST_BLOCK_FEATURES = 256
-LANDMARKS_A_CLASS, LEAST_LANDMARKS, MOST_LANDMARKS = 100, 300, 1000
-LANDMARK_NUMBERS = 2**19  # a wide table gets fewer landmarks, but as many as it has rows
+LANDMARKS_A_CLASS, MOST_LANDMARKS = 100, 1000
+# There are no more landmarks than rows, unless the rows are fewer than this, and have few columns.
+FEW_ROWS, LANDMARK_NUMBERS = 100, 50_000
 PIECE = 2000  # rows at a time
 JITTER = 1e-7  # keeps a system solvable if two landmarks are the same point
 
@@ -200,9 +201,10 @@ class Kernel(NamedTuple):
         return values * self.scales if is_used.all() else values[:, is_used] * self.scales[is_used]
 
     def distances(self, some: Array, others: Array) -> Array:
-        a, b = self._used(some), self._used(others)
+        a = self._used(some)
+        b = a if others is some else self._used(others)
         if self.power == 1:
-            return cdist(a, b, "cityblock")
+            return squareform(pdist(a, "cityblock")) if b is a else cdist(a, b, "cityblock")
         squares = a @ (-2 * b.T)
         squares += np.vecdot(a, a)[:, None]
         squares += np.vecdot(b, b)
@@ -248,7 +250,8 @@ def straight_similarities(gram: Array, rows: Array, others: Array) -> Array:
 
 
 def _solve(matrix: Array, right: Array) -> Array:
-    _, solution, failed = dposv(matrix.T, right, overwrite_a=True)
+    (solver,) = get_lapack_funcs(["posv"], [matrix])
+    _, solution, failed = solver(matrix.T, right, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("a kernel's matrix is not positive definite")
     return solution
@@ -267,8 +270,8 @@ def draw_landmarks(values: Array, labels: Array, groups: Array, rng: np.random.G
     but anyone who knew the seed could solve it for the rows.
     """
     (rows, p), m = values.shape, labels.max() + 1
-    count = int(np.clip(LANDMARKS_A_CLASS * m, LEAST_LANDMARKS, MOST_LANDMARKS))
-    count = min(count, max(rows, LANDMARK_NUMBERS // p))
+    enough = max(rows, min(FEW_ROWS, LANDMARK_NUMBERS // p))
+    count = min(LANDMARKS_A_CLASS * m, MOST_LANDMARKS, enough)
     landmarks = []
     for members in (values[labels == i] for i in range(m)):
         mean = members.mean(axis=0)
@@ -291,8 +294,8 @@ def exact_rules(gram: Array, targets: Targets) -> tuple[Array, Array]:
         system = centred.copy()
         system.flat[:: len(gram) + 1] += ridge / targets.weights
         solutions.append(_solve(system, targets.indicators))
-    coefficients = np.array(solutions)
-    return _scores(coefficients, mean_row, targets.class_means(centred @ coefficients))
+    coefficients = np.array(solutions, dtype=float)
+    return _scores(coefficients, mean_row, targets.class_means(centred) @ coefficients)
 
 
 def landmark_rules(

@@ -18,8 +18,8 @@ from typing import Any
 from snakemake.io import ancient, local
 
 from ldrlab.layout import BUNDLE, PACKAGE
+from ldrlab.study.pool import Pool
 from ldrlab.study.receipts import RECEIPTS, Job, checksums
-from ldrlab.study.workers import Pool
 from ldrlab.utils.errors import InputError
 from ldrlab.utils.storage import checksum, replacing, write_text
 
@@ -125,7 +125,7 @@ class Runner:
         inputs = {name: files for name, files in _by_name(input).items() if name not in DESCRIBED}
         before = checksums(_flat(inputs))  # first, in case one is edited meanwhile
         arguments = {**inputs, **outputs, **job.arguments}
-        failure, dependencies = self._pool.run((job.function, arguments, str(log[0])))
+        failure, dependencies, _ = self._pool.run(job.function, arguments, str(log[0]))
         if failure:
             with Path(log[0]).open("a", encoding="utf-8") as log_file:
                 print(failure, file=log_file)

@@ -158,7 +158,9 @@ class Column:
     @property
     def is_whole(self) -> bool:
         """Say whether every row is a whole number."""
-        return not (self.fault or self.censored_rows or (self.values % 1).any())
+        return not (
+            self.fault or self.censored_rows or self._has_fractions or (self.values % 1).any()
+        )
 
     def check_readable(self) -> None:
         """Refuse a column that is to be used, if some of it has no clear meaning."""
@@ -184,9 +186,9 @@ class Column:
         return "holds row names" if ROW_NAME_HEADERS.fullmatch(self.name) else "looks like an ID"
 
     def _has_id_numbers(self) -> bool:
-        if not self.is_whole:
-            return False
         values = self.values
+        if not (self.is_whole and (names_rows(self.name) or np.ptp(values) + 1 == len(values))):
+            return False
         distinct = len(np.unique(values))
         is_consecutive = distinct == len(values) == np.ptp(values) + 1
         return bool(

@@ -89,7 +89,11 @@ class Feature(NamedTuple):
         column.check_readable()
         if not column.stray:
             values = column.values[:, None]
-            return np.where(np.isin(values, self.missing_codes), np.nan, values)
+            return (
+                np.where(np.isin(values, self.missing_codes), np.nan, values)
+                if self.missing_codes
+                else values
+            )
         truths = np.array([TRUTHS.get(text.lower(), math.nan) for text in column.texts])
         if np.isfinite(truths).sum() < column.stray_rows:
             raise InputError(f"column {self.name!r} {column.stray}")

@@ -34,7 +34,7 @@ DRESSED = re.compile(
 )
 UNSAVED_FORMULA = "#FORMULA!"  # what the workbook reader puts for a formula that has no value
 SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|FORMULA!)")
-NINES = [sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)]
+NINES = np.sort([sign * (10.0**digits - 1) for digits in range(1, 10) for sign in (1, -1)])
 FEWEST_CODES, FEWEST_SINGLE_NINES = 2, 5  # a count can be 9 twice by chance
 
 
@@ -44,7 +44,8 @@ def missing_codes_in(values: Array) -> tuple[float, ...]:
     Such a code is repeated, and it is the only kind of negative value, or lies further from the
     other values than they do from one another.
     """
-    if not (is_nines := np.isin(values, NINES)).any():
+    is_nines = NINES.take(NINES.searchsorted(values), mode="clip") == values
+    if np.count_nonzero(is_nines) < FEWEST_CODES:
         return ()
     others = values[np.isfinite(values) & ~is_nines]
     if not len(others) or not (width := np.ptp(others)):

@@ -264,7 +264,7 @@ def _feature(
         raise InputError(f"{error}. {advice}") from None
     if isinstance(verdict, Feature) and not is_asked_for:
         missing = verdict.levels_in(column).count(None) if verdict.levels else column.missing_rows
-        missing += int(np.isin(column.values, verdict.missing_codes).sum())
+        missing += sum(int((column.values == code).sum()) for code in verdict.missing_codes)
         if missing > MOST_MISSING * column.rows:
             return MOSTLY_MISSING
     return verdict

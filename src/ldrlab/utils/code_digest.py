@@ -59,7 +59,7 @@ def imported_names(file: Path) -> frozenset[str]:
 def code_digest(file: Path) -> str:
     """Digest a file, the modules of ldrlab that it needs, and their libraries' versions."""
     files, names = [file], set[str]()
-    if "ldrlab" in imported_names(file) and not file.is_relative_to(PACKAGE.resolve()):
+    if "ldrlab" in imported_names(file) and not file.is_relative_to(PACKAGE):
         # A user's file may name any method to an estimator, and no import would show it.
         files += PACKAGE.rglob("*.py")
     for source in files:

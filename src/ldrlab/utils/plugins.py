@@ -74,7 +74,7 @@ class Folder:
 
     def file(self, entry: str) -> Path:
         if entry in self.built_in:
-            return (PACKAGE / self.name / f"{entry}.py").resolve()
+            return PACKAGE / self.name / f"{entry}.py"
         if not entry.endswith(SUFFIXES):
             nearby = [*Path().glob("*.py"), *Path(Path(self.name).name).glob("*.py")]
             known = [*self.built_in, *map(str, nearby)]

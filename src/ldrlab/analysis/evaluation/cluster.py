@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ldrlab.analysis.evaluation.workers import Task, run_task
+from ldrlab.analysis.evaluation.workers import run_task
 from ldrlab.layout import BUNDLE
 from ldrlab.utils.errors import InputError
 from ldrlab.utils.processes import ONE_THREAD
+from ldrlab.utils.workers import Call
 
 SUBMISSIONS = 8
 TASKS, RESULTS = "tasks.pickle", "results/{}.pickle"  # as in workflow/compare.smk
@@ -44,7 +45,7 @@ class Cluster:
         minutes = 2 + math.ceil(seconds_a_task * tasks / SUBMISSIONS / 60)
         return {"mem_mb": 1200 + rows * p // 4000, "runtime": minutes}
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+    def run(self, tasks: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         if os.name == "nt":
             raise InputError("--profile needs Linux or macOS; leave it out to use this machine")
         self.scratch.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,6 @@ import numpy as np
 
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.folds import can_be_split, repeated_folds, splits
-from ldrlab.analysis.evaluation.workers import Task
 from ldrlab.analysis.metrics.predictions import Predictions
 from ldrlab.analysis.models.calls import SENSITIVITY
 from ldrlab.analysis.models.contenders import Contender
@@ -20,8 +19,9 @@ from ldrlab.core.linalg import Array
 from ldrlab.core.rows import by_first_row, joined
 from ldrlab.utils.errors import InputError
 from ldrlab.utils.progress import Progress
+from ldrlab.utils.workers import Call
 
-Runner = Callable[[Sequence[Task]], Iterator[tuple[int, Any]]]
+Runner = Callable[[Sequence[Call]], Iterator[tuple[int, Any]]]
 FEW_GROUPS = "If the groups are sites or batches, name them with --site in place of --group"
 
 
@@ -38,7 +38,7 @@ class Experiment:
         _, train, test = next(islice(splits(self.folds[[repeat]], self.cohort.groups), fold, None))
         return self.procedure.score_fold(self.cohort, train, test)
 
-    def tasks(self) -> list[Task]:
+    def tasks(self) -> list[Call]:
         """Return a task for each fold, in the order of `splits`."""
         return [
             partial(self._score_fold, repeat, fold)
@@ -115,7 +115,7 @@ class CrossValidation:
 
 
 def run_experiments(
-    experiments: Sequence[Experiment], runner: Runner, other_tasks: Sequence[Task] = ()
+    experiments: Sequence[Experiment], runner: Runner, other_tasks: Sequence[Call] = ()
 ) -> tuple[dict[Experiment, CrossValidation], list[Any]]:
     """Run the experiments, and also return the results of the other tasks, which start first."""
     by_experiment = {experiment: experiment.tasks() for experiment in experiments}

@@ -18,11 +18,11 @@ from ldrlab.analysis.evaluation.experiments import (
     CrossValidation,
     Experiment,
     Runner,
+    first_round_error,
     run_experiments,
     shuffled_experiments,
 )
 from ldrlab.analysis.evaluation.reliance import ColumnSet
-from ldrlab.analysis.evaluation.workers import WorkerDiedError
 from ldrlab.analysis.metrics.predictions import Predictions
 from ldrlab.analysis.models import training_set
 from ldrlab.analysis.models.calls import BALANCED, SENSITIVITY, THRESHOLD
@@ -31,12 +31,15 @@ from ldrlab.analysis.models.procedure import FinalFit, Procedure, fitting
 from ldrlab.analysis.models.reduction import largest_dimension
 from ldrlab.analysis.models.training_set import PreparationSettings, unimputed_preparation
 from ldrlab.analysis.options import LIKELIEST
+from ldrlab.core.intervals import LEAST_RISE, has_risen
 from ldrlab.core.linalg import Array
 from ldrlab.estimators.reduced import principal_components_for
 from ldrlab.reduction.methods import load_method
 from ldrlab.tables.columns import Column
 from ldrlab.utils.errors import InputError, counted, prefixed
+from ldrlab.utils.workers import WorkerDiedError
 
+LEEWAY = LEAST_RISE / 3  # by which further repeats may move the first one's error
 CURVE_REPEATS = 2  # for the error against a panel's size
 
 
@@ -57,10 +60,17 @@ class Plan:
     shuffles: list[Experiment]
 
     @property
+    def doubts(self) -> list[Experiment]:
+        """Return the experiments whose errors are reported only if they turn out to matter."""
+        return [
+            *dict.fromkeys(filter(None, [*self.without_columns.values(), *self.variants.values()]))
+        ]
+
+    @property
     def experiments(self) -> list[Experiment]:
-        others = [self.known_sites, self.covariates_alone, *self.without_columns.values()]
-        others += [*self.variants.values(), *self.panels.values(), *self.shuffles]
-        return [self.main, *dict.fromkeys(filter(None, others))]
+        """Return all the others."""
+        others = [self.known_sites, self.covariates_alone, *self.panels.values(), *self.shuffles]
+        return [self.main, *filter(None, others)]
 
 
 class PlanResults(NamedTuple):
@@ -262,15 +272,53 @@ def _score_users_rival(rival: Contender, main: Experiment, runner: Runner) -> Pr
         return "its process died; it may need more memory"
 
 
+def _live_doubts(plan: Plan, first: PlanResults) -> list[Experiment]:
+    """Return those that might yet be reported, to judge by the first repeat of their folds."""
+    main = first.predictions(plan.main)
+    assert main
+    error, live = main.error.value, []
+
+    def error_of(experiment: Experiment | None, leeway: float) -> float | None:
+        if (held_out := first.predictions(experiment)) is None:
+            return None
+        # Where the folds are the same, their luck is shared.
+        is_paired = experiment is not None and np.array_equal(
+            experiment.folds[0], plan.main.folds[0]
+        )
+        return held_out.error.value + (error - first_round_error(main)) * is_paired + leeway
+
+    for suspicion in (x for inspection in plan.inspections for x in inspection.suspicions):
+        own = [plan.variants[variant] for variant in suspicion.variants]
+        if any(suspicion.text(error, *(error_of(x, y) for x in own)) for y in (-LEEWAY, LEEWAY)):
+            live += own
+    without = [*plan.without_columns.values()]
+    errors = [error, *(error_of(x, 0) or 0 if x else main.chance for x in without)]
+    steps = range(1, len(errors))
+    count = max((i for i in steps if has_risen(errors[i - 1], errors[i] + LEEWAY)), default=0)
+    return [x for x in dict.fromkeys([*live, *without[:count]]) if x]
+
+
 def run_plan(plan: Plan, runner: Runner) -> PlanResults:
     saved = plan.contenders[0]
     saved_alone = replace(plan.main.procedure, contenders=(saved,))
     fit_final = partial(saved_alone.fit_final, plan.data.cohort)
-    cross_validations, (final,) = run_experiments(plan.experiments, runner, [fit_final])
+    firsts = {doubt: replace(doubt, folds=doubt.folds[:1]) for doubt in plan.doubts}
+    cross_validations, (final,) = run_experiments(
+        [*plan.experiments, *firsts.values()], runner, [fit_final]
+    )
+    cross_validations |= {doubt: cross_validations[first] for doubt, first in firsts.items()}
     main = cross_validations[plan.main]
     for outcome in (main.predictions(saved), final):
         if isinstance(outcome, str):
             raise InputError(f"the {saved.noun} could not be fitted: {outcome}")
+    live = _live_doubts(plan, PlanResults(final, cross_validations, {}))
+    if rests := {
+        doubt: replace(doubt, folds=doubt.folds[1:]) for doubt in live if len(doubt.folds) > 1
+    }:
+        later, _ = run_experiments([*rests.values()], runner)
+        for doubt, rest in rests.items():
+            results = cross_validations[doubt].results + later[rest].results
+            cross_validations[doubt] = CrossValidation(doubt, results)
     of_models = {
         model: _score_users_rival(model, plan.main, runner)
         if model.is_users

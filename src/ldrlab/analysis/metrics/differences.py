@@ -120,9 +120,7 @@ class AddedValue(NamedTuple):
 
     @classmethod
     def of(cls, full: Predictions, alone: Predictions, p_value: float) -> Self:
-        with_markers, without = (
-            x.brier_and_influences(full.priors, x.units) for x in (full, alone)
-        )
+        with_markers, without = (x.brier_and_influences(full.priors) for x in (full, alone))
         auc = _difference(full.auc_and_influences, alone.auc_and_influences, full)
         return cls(alone, auc, _difference(with_markers, without, full, full.brier_range), p_value)
 

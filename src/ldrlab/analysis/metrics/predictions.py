@@ -233,17 +233,22 @@ class Predictions:
         """
         return 1 if len(self.priors) == 2 else 2
 
-    def brier_and_influences(self, shares: Array, units: Units) -> tuple[float, Array]:
-        """Compute the Brier score on a scale from 0 to 1, with the classes at these shares."""
+    @property
+    def _half_squared_misses(self) -> Array:
         misses = np.exp(self.scores) - np.eye(len(self.priors))[self.labels]
-        halves = (misses**2).sum(axis=-1).mean(axis=0) / 2
+        return (misses**2).sum(axis=-1).mean(axis=0) / 2
+
+    def brier_and_influences(self, shares: Array) -> tuple[float, Array]:
+        """Compute the Brier score on a scale from 0 to 1, with the classes at these shares."""
+        halves, units = self._half_squared_misses, self.units
         shares = shares[self.present] / shares[self.present].sum()
         influences = shares[units.labels] * units.error_influences(halves)
-        return min(float(shares @ units.class_means(halves)), 1), influences
+        return float(shares @ units.class_means(halves)), influences
 
-    def _brier(self, shares: Array, units: Units) -> Interval:
-        value, influences = self.brier_and_influences(shares, units)
-        half = intervals.from_influences(value, influences, self.units, self._effective_rows)
+    def _brier(self, value: float, influences: Array) -> Interval:
+        half = intervals.from_influences(
+            min(value, 1), influences, self.units, self._effective_rows
+        )
         return Interval(*(self.brier_range * x for x in half))
 
     @property
@@ -253,12 +258,13 @@ class Predictions:
     @cached_property
     def brier(self) -> Interval:
         """Return the Brier score, with classes weighted by the priors."""
-        return self._brier(self.priors, self.units)
+        return self._brier(*self.brier_and_influences(self.priors))
 
     @cached_property
     def plain_brier(self) -> Interval:
-        """Return the Brier score in which every row counts alike."""
-        return self._brier(self.class_shares, replace(self.units, sites=None))
+        """Return the Brier score in which every row counts alike, so the shares vary too."""
+        halves = self._half_squared_misses
+        return self._brier(float(halves.mean()), (halves - halves.mean()) / len(halves))
 
     def brier_of_guessing(self, shares: Array) -> float:
         """Return the Brier score of giving every row these shares as its probabilities."""

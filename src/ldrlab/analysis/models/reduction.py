@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from ldrlab.analysis.models.training_set import TrainingSet
 from ldrlab.core.linalg import Array
@@ -96,10 +96,9 @@ def _calibration(logs: Array, labels: Array, counts: Array) -> tuple[Array, Arra
     slopes = LAGS_AT_ONE / (KNEES * np.log1p(1 / KNEES))[:, None]
     fits = np.empty(slopes.shape)
     for k, knee in enumerate(KNEES):
-        risks = log_softmax(
-            slopes[k, :, None, None] * _bent(logs, knee).T + np.log(counts), axis=-1
-        )
-        fits[k] = risks[:, np.arange(len(labels)), labels].sum(axis=1) + LOG_PRIOR
+        leads = slopes[k, :, None] * _bent(logs, knee)[:, None] + np.log(counts)[:, None, None]
+        of_true_class = leads[labels, :, np.arange(len(labels))].sum(axis=0)
+        fits[k] = of_true_class - np.log(np.exp(leads).sum(axis=0)).sum(axis=1) + LOG_PRIOR
     k = round(softmax(fits).sum(axis=1) @ np.arange(len(KNEES)))
     slope = np.exp(softmax(fits[k]) @ np.log(slopes[k]))
     offsets = calibrating_offsets(slope * _bent(logs, KNEES[k]).T, labels, counts)

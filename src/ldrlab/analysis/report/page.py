@@ -2,20 +2,17 @@
 
 import json
 import warnings
-from pathlib import Path
 
 from ldrlab.analysis.evaluation.findings import Findings
 from ldrlab.analysis.models.file import model_bytes
 from ldrlab.analysis.report import equation_text, lines, share
 from ldrlab.analysis.report.calculator import calculator_page
+from ldrlab.analysis.report.folder import figure_file
 from ldrlab.analysis.report.sections import answer, features, methods, models, performance, picture
 from ldrlab.analysis.report.tables import csv_files, summary
 from ldrlab.reporting.figures import FORMATS, in_house_style
 from ldrlab.reporting.html import data_uri, environment
 from ldrlab.utils.errors import counted, listed
-from ldrlab.utils.output_folder import ResultFolder
-
-# report.html and its figures' files, from the sections that apply.
 
 SECTIONS = (
     answer.ANSWER_SECTION,
@@ -69,16 +66,6 @@ PAGE = """\
 """
 
 
-def _file(figure: str, extension: str) -> str:
-    return f"figures/{figure}.{extension}"
-
-
-def figure_files() -> list[str]:
-    """List all the figures' files that any report may have."""
-    names = [name for section in SECTIONS for name in section.figures]
-    return [_file(name, extension) for name in names for extension in FORMATS]
-
-
 @in_house_style
 def page_files(findings: Findings) -> dict[str, bytes]:
     shown = {section.name: section for section in SECTIONS if section.applies(findings)}
@@ -87,40 +74,17 @@ def page_files(findings: Findings) -> dict[str, bytes]:
         if sheet := draw(findings):
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph")  # the page shows such a name in full
-                files |= {_file(name, extension): sheet.content(extension) for extension in FORMATS}
+                files |= {
+                    figure_file(name, extension): sheet.content(extension) for extension in FORMATS
+                }
             if name in share.FIGURES:
-                images[name] = data_uri(files[_file(name, "png")])
+                images[name] = data_uri(files[figure_file(name, "png")])
     templates = {"report": PAGE, "equation": equation_text.MACRO} | {
         name: MACROS + x.template for name, x in shown.items()
     }
     page = environment(templates, {"listed": listed, "counted": counted}).get_template("report")
     text = page.render(findings=findings, sections=shown, lines=lines, images=images)
     return {"report.html": text.encode(), **files}
-
-
-# The folder that an analysis writes.
-
-FILES = (
-    "summary.json",
-    "report.html",
-    "held_out.csv",
-    "subgroups.csv",
-    "comparison.csv",
-    "features.csv",
-    "columns.csv",
-    "rows.csv",
-    "model.npz",
-    "formula.csv",
-    "calculator.html",
-    "sites.csv",
-    "scores.csv",
-    "loadings.csv",
-    share.ARCHIVE,
-)
-
-
-def result_folder(path: Path, command: str) -> ResultFolder:
-    return ResultFolder(path, command, [*FILES, *figure_files()])
 
 
 def result_files(findings: Findings) -> dict[str, bytes]:

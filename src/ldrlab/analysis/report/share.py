@@ -16,7 +16,7 @@ from ldrlab.analysis.models.contenders import FORMULA
 from ldrlab.analysis.models.equation import term_count
 from ldrlab.analysis.models.saved import SavedModel
 from ldrlab.core.disclosure import FEWEST_SUBJECTS, MOST_NAMED_LEVELS, SPARE_SUBJECTS
-from ldrlab.reporting.figures import FORMATS
+from ldrlab.reporting import FIGURE_FORMATS
 from ldrlab.utils.errors import counted, flag, listed
 
 ARCHIVE = "share.zip"
@@ -129,7 +129,7 @@ def _check_listed(found: Iterable[str], rules: Mapping[str, str], where: str) ->
 
 def archive(files: Mapping[str, bytes], findings: Findings) -> bytes:
     """Pack those of a run's files that may be sent. The same files give the same bytes."""
-    figures = (f"figures/{name}.{extension}" for name in FIGURES for extension in FORMATS)
+    figures = (f"figures/{name}.{extension}" for name in FIGURES for extension in FIGURE_FORMATS)
     names = [*ALWAYS, *(name for name in figures if name in files)]
     _check_listed(json.loads(files["summary.json"]), SUMMARY_KEYS, "summary.json")
     if has_model(findings):

@@ -56,9 +56,12 @@ class QuickForest(ClassifierMixin, BaseEstimator):
         with config_context(skip_parameter_validation=True):
             for seed in rng.randint(np.iinfo(np.int32).max, size=self.trees):
                 rng.seed(seed)
-                drawn = rng.choice(
-                    rows, draws, p=None if weights is None else weights / weights.sum()
-                )
+                if weights is None:
+                    drawn = rng.randint(rows, size=draws)
+                else:  # as `choice` does, without its checks
+                    drawn = (weights.cumsum() / weights.sum()).searchsorted(
+                        rng.random(draws), "right"
+                    )
                 rng.seed(seed)
                 tree = DecisionTreeRegressor(max_features="sqrt", random_state=rng)
                 times = np.bincount(drawn, minlength=rows).astype(float)

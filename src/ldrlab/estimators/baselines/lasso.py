@@ -25,24 +25,30 @@ EXACT, ROUGH = (0.02, 400), (0.1, 60)
 check_parameters = check_penalty
 
 
-def lasso_fits(x: Array, is_member: Array, weights: Array, penalties: Array) -> Array:
-    """Return slopes and an intercept (penalties, p + 1), by accelerated proximal gradients."""
-    tolerance, most_steps = EXACT if len(penalties) == 1 else ROUGH
-    design = np.column_stack([x, np.ones(len(x))])
+def lasso_fits(x: Array, members: Array, weights: Array, penalties: Array) -> Array:
+    """Fit K tables (K, N, p), each to its own members (K, N), by accelerated proximal gradients.
+
+    Return the slopes and intercept (K, J, p + 1) at each table's J penalties.
+    """
+    tolerance, most_steps = EXACT if penalties.shape[1] == 1 else ROUGH
+    design = np.dstack([x, np.ones(members.shape)])
     rooted = np.sqrt(weights)[:, None] * design
-    gram = rooted @ rooted.T if len(x) < design.shape[1] else rooted.T @ rooted
-    step = 4 / np.linalg.eigvalsh(gram)[-1]  # the logistic loss curves by at most 1/4
-    cuts = step * np.outer(penalties, np.arange(design.shape[1]) < x.shape[1])
-    descent = step * weights[:, None] * design
-    fits, ahead, ages = np.zeros(cuts.shape), np.zeros(cuts.shape), np.zeros((len(cuts), 1))
+    gram = rooted @ rooted.mT if len(weights) < design.shape[2] else rooted.mT @ rooted
+    steps = 4 / np.linalg.eigvalsh(gram)[:, -1:, None]  # the logistic loss curves by at most 1/4
+    scales = steps * penalties[..., None]
+    cuts = scales * (np.arange(design.shape[2]) < x.shape[2])
+    # Single precision is quicker, and far finer than the tolerance.
+    parts = design.mT, steps * weights[:, None] * design, members[:, None], cuts
+    transposed, descent, targets, cuts = (np.ascontiguousarray(x, np.float32) for x in parts)
+    fits, ahead, ages = 0 * cuts, 0 * cuts, 0 * cuts[..., :1]
     for _ in range(most_steps):
-        moved = ahead - (expit(ahead @ design.T) - is_member) @ descent
-        moved -= moved.clip(-cuts, cuts)
+        moved = ahead - (expit(ahead @ transposed) - targets) @ descent
+        moved -= np.maximum(np.minimum(moved, cuts), -cuts)
         change, correction, fits = moved - fits, moved - ahead, moved
-        if (np.abs(correction).max(axis=1) < tolerance * step * penalties).all():
+        if (np.abs(correction) <= tolerance * scales).all():
             break
         # The momentum starts anew wherever it has carried a fit uphill.
-        ages = (ages + 1) * (np.vecdot(change, correction) > 0)[:, None]
+        ages = (ages + 1) * (np.vecdot(change, correction) > 0)[..., None]
         ahead = fits + ages / (ages + 3) * change
     return fits
 
@@ -52,32 +58,27 @@ class Lasso(PenalizedLinear):
     PENALTIES: ClassVar = np.geomspace(0.8, 0.01, 10).tolist()
 
     def _fits(
-        self, x: Array, is_member: Array, weights: Array, slopes: Array, shares: list[Any]
+        self, x: Array, members: Array, weights: Array, slopes: Array, penalties: Array
     ) -> Array:
-        """Return each penalty's slopes and intercept. `slopes` are the loss's, with no feature."""
+        """Return what `lasso_fits` does. `slopes` (K, p) are the loss's, with no feature."""
         settings = {"l1_ratio": 1, "solver": "liblinear", "intercept_scaling": FREE_INTERCEPT}
+        fits = np.zeros((*penalties.shape, x.shape[1] + 1))
         with config_context(skip_parameter_validation=True, assume_finite=True):
-            models = [
-                LogisticRegression(C=1 / (share * slopes.max()), random_state=0, **settings).fit(
-                    x, is_member
-                )
-                for share in shares
-            ]
-        return np.array([np.append(model.coef_, model.intercept_) for model in models])
-
-    def _against_the_rest(
-        self, x: Array, is_member: Array, weights: Array, shares: list[Any]
-    ) -> Array:
-        slopes = np.abs((weights * (is_member - np.average(is_member, weights=weights))) @ x)
-        if slopes.any():
-            return self._fits(x, is_member, weights, slopes, shares)
-        return np.zeros((len(shares), x.shape[1] + 1))
+            for k, j in np.argwhere(penalties > 0):
+                model = LogisticRegression(C=1 / penalties[k, j], random_state=0, **settings)
+                fits[k, j] = np.append(model.fit(x, members[k]).coef_, model.intercept_)
+        return fits
 
     def _path(self, standard: Array, labels: Array, weights: Array, settings: list[Any]) -> Array:
         totals = np.bincount(labels, weights)
-        members = [labels == i for i in range(len(totals) == 2, len(totals))]
-        paths = [self._against_the_rest(standard, x, weights, settings) for x in members]
-        path = np.stack(paths if paths[1:] else [0 * paths[0], *paths], axis=1)
+        members = np.arange(len(totals) == 2, len(totals))[:, None] == labels
+        shares = members @ weights / weights.sum()
+        slopes = np.abs((weights * (members - shares[:, None])) @ standard)
+        path = np.zeros((len(settings), len(totals), standard.shape[1] + 1))
+        fits = self._fits(
+            standard, members, weights, slopes, np.outer(slopes.max(axis=1), settings)
+        )
+        path[:, -len(members) :] = fits.swapaxes(0, 1)
         path[..., -1] -= np.log(totals)  # the priors take the place of the rows' shares
         return path
 
@@ -87,13 +88,16 @@ class QuickLasso(Lasso):
     PENALTIES: ClassVar = [0.4, 0.13, 0.04, 0.01]
 
     def _fits(
-        self, x: Array, is_member: Array, weights: Array, slopes: Array, shares: list[Any]
+        self, x: Array, members: Array, weights: Array, slopes: Array, penalties: Array
     ) -> Array:
-        kept, path = np.argsort(-slopes)[:MOST_FEATURES], np.zeros((len(shares), x.shape[1] + 1))
-        path[:, [*kept, -1]] = lasso_fits(
-            x[:, kept], is_member, weights, np.array(shares) * slopes.max()
+        kept, fits = (
+            np.argsort(-slopes)[:, :MOST_FEATURES],
+            np.zeros((*penalties.shape, x.shape[1] + 1)),
         )
-        return path
+        found = lasso_fits(x[:, kept].swapaxes(0, 1), members, weights, penalties)
+        for own, columns, of_kept in zip(fits, kept, found, strict=True):
+            own[:, [*columns, -1]] = of_kept
+        return fits
 
 
 classifier = Lasso()

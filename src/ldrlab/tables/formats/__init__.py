@@ -14,11 +14,19 @@ from ldrlab.utils.errors import InputError
 __all__ = ["Records", "Source", "is_delimited", "read_records", "spelt"]
 
 Source = Path | pd.DataFrame
+
+
+def _read_workbook(file: Path, reading: Reading, most: limits.TableSize) -> list[Records]:
+    from ldrlab.tables.formats.workbook import read_workbook  # openpyxl is slow to import
+
+    return read_workbook(file, reading, most)
+
+
 # Each suffix's reader. Any other file is delimited text, and text may be gzipped.
 TEXT_FORMATS = {".arff": text.read_arff, ".tab": text.read_orange}
 BINARY_FORMATS = {
-    ".xlsx": binary.read_workbook,
-    ".xlsm": binary.read_workbook,
+    ".xlsx": _read_workbook,
+    ".xlsm": _read_workbook,
     ".parquet": binary.read_parquet,
     **dict.fromkeys(binary.STATISTICAL_READERS, binary.read_statistical),
 }
@@ -53,7 +61,7 @@ def read_records(source: Source, reading: Reading, most: limits.TableSize) -> li
     if name.endswith(".gz") and suffix in BINARY_FORMATS:
         raise InputError(f"is a gzipped {suffix} file; unpack it first")
     read = (TEXT_FORMATS | BINARY_FORMATS).get(suffix, text.read_delimited)
-    if reading.sheet and read is not binary.read_workbook:
+    if reading.sheet and read is not _read_workbook:
         raise InputError("has no sheets, so leave out --sheet")
     if suffix not in BINARY_FORMATS and not reading.encoding and _is_binary(source):
         raise InputError(
