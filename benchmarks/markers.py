@@ -13,8 +13,9 @@ from sklearn.feature_selection import f_classif
 from sklearn.metrics import roc_auc_score
 
 from ldrlab import FormulaClassifier
-from ldrlab.analysis.metrics.markers import DISCOVERY_RATE, rank_tests
-from ldrlab.analysis.models.training_set import pick
+from ldrlab.analysis.metrics.markers import DISCOVERY_RATE
+from ldrlab.analysis.metrics.rank_tests import rank_tests
+from ldrlab.analysis.models.panel import pick
 
 FEATURES, TRUE_MARKERS, NEW_ROWS, PANEL_SAMPLES = 200, 6, 1500, 30
 

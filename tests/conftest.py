@@ -6,10 +6,10 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 
-from ldrlab.utils.processes import collect_garbage_seldom
+from ldrlab.utils.processes import tune_process
 from tests.study.helpers import Study
 
-collect_garbage_seldom()
+tune_process()
 
 with suppress(ImportError):  # the analysis's tests run without it
     from hypothesis import HealthCheck, settings

@@ -4,9 +4,9 @@ import numpy as np
 
 from ldrlab.core.moments import Moments, population_moments
 from ldrlab.layout import BUNDLE
-from ldrlab.study.datasets import read_dataset
 from ldrlab.study.paths import snapshot_file
 from ldrlab.study.populations import Population
+from ldrlab.study.settings.datasets import read_dataset
 from ldrlab.study.settings.population_file import DataClasses, read_population_file
 
 

@@ -3,6 +3,9 @@
 import re
 import shutil
 from collections import Counter
+from graphlib import TopologicalSorter
+
+import pytest
 
 from ldrlab.layout import PACKAGE
 from ldrlab.utils.code_digest import imported_names
@@ -19,6 +22,11 @@ ALLOWED = {part: SHARED[: i + 1] for i, part in enumerate(SHARED)} | {
 ANALYSIS = [
     *("options", "data", "models", "metrics", "checks", "evaluation", "report"),
     *("results", "assessment", "compare", "validate", "predict"),
+]
+STUDY = [
+    *("paths", "sizes", "yamlfile", "keys", "populations", "labels", "study", "settings"),
+    *("uci", "generation", "simulation", "results", "figures", "report"),
+    *("resources", "tasks", "receipts", "pool", "runner", "survey", "add", "init"),
 ]
 
 
@@ -40,10 +48,23 @@ def test_imports_point_one_way_and_neither_product_imports_the_other():
         assert imported_parts(files, "ldrlab.") <= set(ALLOWED[part]), part
 
 
-def test_the_parts_of_the_analysis_import_one_way():
-    for part, files in parts_of(PACKAGE / "analysis").items():
-        earlier = ANALYSIS[: ANALYSIS.index(part) + 1]
-        assert imported_parts(files, "ldrlab.analysis.") <= set(earlier), part
+@pytest.mark.parametrize(("product", "order"), [("analysis", ANALYSIS), ("study", STUDY)])
+def test_the_parts_of_a_product_import_in_the_order_of_the_architecture(product, order):
+    for part, files in parts_of(PACKAGE / product).items():
+        earlier = order[: order.index(part) + 1]
+        assert imported_parts(files, f"ldrlab.{product}.") <= set(earlier), part
+
+
+def test_no_package_has_a_circle_of_imports():
+    packages = [file.parent for file in PACKAGE.glob("*/**/__init__.py")]
+    assert PACKAGE / "tables/formats" in packages
+    for package in packages:
+        prefix = ".".join([*package.relative_to(PACKAGE.parent).parts, ""])
+        graph = {
+            part: imported_parts(files, prefix) - {part}
+            for part, files in parts_of(package).items()
+        }
+        TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle
 
 
 def test_no_two_classes_share_a_name():

@@ -11,18 +11,18 @@ if TYPE_CHECKING:
     from ldrlab.analysis.compare import compare
     from ldrlab.analysis.models.classifier import load_model
     from ldrlab.analysis.validate import validate
-    from ldrlab.core.separability import (
+    from ldrlab.estimators.classifiers import BlendedQDA, FormulaClassifier, MixedClassifier
+    from ldrlab.estimators.reduced import LinearReduction, ReducedQDA
+    from ldrlab.estimators.separability import (
         normal_roc_area,
         roc_area,
         roc_curve,
         separability,
         separability_from_parameters,
     )
-    from ldrlab.estimators.classifiers import BlendedQDA, FormulaClassifier, MixedClassifier
-    from ldrlab.estimators.reduced import LinearReduction, ReducedQDA
     from ldrlab.study.simulation.jobs import training_sample
 
-__version__ = "0.1.0"
+__version__ = "0.5.0"
 __all__ = [
     "BlendedQDA",
     "FormulaClassifier",
@@ -41,7 +41,7 @@ __all__ = [
     "validate",
 ]
 _MODULES = (  # the quickest to import first
-    "core.separability",
+    "estimators.separability",
     "estimators.reduced",
     "estimators.classifiers",
     "analysis.assessment",

@@ -16,8 +16,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from ldrlab import BlendedQDA, MixedClassifier, assess
 from ldrlab.analysis.data.folds import repeated_folds
-from ldrlab.analysis.models.contenders import fit_with_groups
-from ldrlab.core.rows import duplicate_groups, row_order
+from ldrlab.analysis.models.routing import fit_with_groups
+from ldrlab.core.duplicates import duplicate_groups
+from ldrlab.core.ordering import row_order
 
 NEAREST = KNeighborsClassifier(1)
 

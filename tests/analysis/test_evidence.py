@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ldrlab import load_model, validate
-from ldrlab.analysis.models import training_set
+from ldrlab.analysis.models import panel
 from tests.analysis.helpers import model_file, quick, table, unequal
 
 pytestmark = [pytest.mark.xdist_group("evidence"), pytest.mark.filterwarnings("ignore:Unusual")]
@@ -54,7 +54,7 @@ def test_a_panel_skips_a_near_copy_and_sees_a_difference_in_spread():
     strong = rng.normal(2 * y)
     values = np.column_stack([strong, rng.normal(strong, 0.05), *rng.normal(size=(5, 400))])
     values[:, 5] *= 1 + 1.5 * y
-    first, second = training_set.pick(values, y, np.arange(7), 2)
+    first, second = panel.pick(values, y, np.arange(7), 2)
     assert first in (0, 1) and second == 5
 
 

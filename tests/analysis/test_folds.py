@@ -9,8 +9,8 @@ import pytest
 from ldrlab import MixedClassifier
 from ldrlab.analysis.data.folds import default_repeats, repeated_folds
 from ldrlab.analysis.models import procedure
-from ldrlab.analysis.models.calls import cutoff
 from ldrlab.analysis.models.contenders import RIVALS, Contender
+from ldrlab.analysis.models.cutoffs import cutoff
 from ldrlab.analysis.models.training_set import PreparationSettings, prepare
 from ldrlab.estimators.baselines import configured, load_baseline
 from ldrlab.estimators.baselines.hdrda import HDRDA

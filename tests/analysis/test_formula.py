@@ -27,7 +27,7 @@ def test_scikit_learns_checks():
 
 @pytest.mark.parametrize(("sizes", "p"), [([50, 20], 4), ([30, 12, 20], 90)])
 def test_it_is_scikit_learns_ridge_on_the_logs_of_the_skewed_features(sizes, p, monkeypatch):
-    monkeypatch.setattr("ldrlab.estimators.weights.OFFSET_SD", 1e-6)  # no calibration
+    monkeypatch.setattr("ldrlab.estimators.calibration.OFFSET_SD", 1e-6)  # no calibration
     rng, y = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
     x = rng.normal(np.outer(y, np.arange(p) < 3), 1)
     x[:, :2] = np.exp(2 * x[:, :2])

@@ -15,7 +15,7 @@ import pytest
 from filelock import FileLock
 
 from ldrlab.analysis.evaluation.workers import Workers
-from ldrlab.utils.output_folder import ResultFolder
+from ldrlab.utils.result_folder import ResultFolder
 from tests.analysis.helpers import quick, save, table
 
 pytestmark = pytest.mark.usefixtures("scratch")

@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from ldrlab.analysis.metrics.differences import markers_p_value
-from ldrlab.analysis.metrics.markers import rank_tests
+from ldrlab.analysis.metrics.added_value import markers_p_value
 from ldrlab.analysis.metrics.more_rows import needed_sizes
-from ldrlab.analysis.models import training_set
-from ldrlab.analysis.report.sections import answer, features, picture
+from ldrlab.analysis.metrics.rank_tests import rank_tests
+from ldrlab.analysis.models import panel
+from ldrlab.analysis.report.sections import answer, features, participants, picture
 from ldrlab.core.intervals import Units, balanced_error
 from tests.analysis.helpers import quick, table, unequal
 from tests.analysis.test_measures import predictions
@@ -108,11 +108,11 @@ def test_a_panel_passes_over_nearly_empty_columns():
     rng, y = np.random.default_rng(0), np.arange(240) % 3 // 2
     z = rng.normal(np.outer(y, np.arange(150) < 4))
     values = np.where(z > np.where(np.arange(150) < 40, -0.5, 2.1), np.exp(2 * z), 0)
-    assert sorted(training_set.pick(values, y, np.arange(150), 4)) == [0, 1, 2, 3]
+    assert sorted(panel.pick(values, y, np.arange(150), 4)) == [0, 1, 2, 3]
 
 
 def test_added_value_has_its_size_and_finds_a_marker_beside_a_strong_covariate(monkeypatch):
-    monkeypatch.setattr("ldrlab.analysis.metrics.differences.DRAWS", 199)
+    monkeypatch.setattr("ldrlab.analysis.metrics.added_value.DRAWS", 199)
     y = np.repeat([0, 1], [60, 30])
 
     def rate(make_markers, groups=None):
@@ -132,7 +132,7 @@ def test_added_value_has_its_size_and_finds_a_marker_beside_a_strong_covariate(m
 
 def test_a_participants_share_is_of_those_who_answered():
     frame = unequal().assign(smokes=["yes", "no", "yes", "", "", "no"] * 15)
-    shown, folded = features.participant_tables(quick(frame)._findings)
+    shown, folded = participants.participant_tables(quick(frame)._findings)
     assert dict(shown + folded)["smokes: yes"] == ["15 (50%)", "15 (50%)", "30 / 0"]
 
 

@@ -10,17 +10,13 @@ from scipy.special import expit, log_softmax
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from ldrlab.analysis.evaluation.experiments import p_value, shuffled
+from ldrlab.analysis.evaluation.permutation import p_value, shuffled
 from ldrlab.analysis.metrics.calibration import Risks
-from ldrlab.analysis.metrics.differences import standings
-from ldrlab.analysis.metrics.predictions import (
-    Predictions,
-    auc_and_influences,
-    predictive_value,
-    roc_band,
-)
-from ldrlab.analysis.models.calls import cutoff
+from ldrlab.analysis.metrics.discrimination import auc_and_influences, roc_band
+from ldrlab.analysis.metrics.predictions import Predictions, predictive_value
+from ldrlab.analysis.metrics.rivals import standings
 from ldrlab.analysis.models.contenders import Contender
+from ldrlab.analysis.models.cutoffs import cutoff
 from ldrlab.analysis.report.sections.performance import whole_counts
 from ldrlab.core import intervals
 from ldrlab.core.intervals import Interval, Units, balanced_error, difference

@@ -11,7 +11,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from ldrlab import BlendedQDA, FormulaClassifier, MixedClassifier, assess
-from ldrlab.analysis.models.calls import chance_of_falling_short, cutoff
+from ldrlab.analysis.models.cutoffs import chance_of_falling_short, cutoff
 from ldrlab.analysis.report.tables import csv_files
 from ldrlab.estimators.formula import FormulaRule
 from tests.analysis.helpers import plan, quick, save, table, unequal, validated, warning

@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import logit
 from sklearn import metrics
 
-from ldrlab.analysis.metrics.predictions import roc_curve
+from ldrlab.analysis.metrics.discrimination import roc_curve
 from ldrlab.analysis.metrics.strata import reach_of_a_new_site
 from ldrlab.analysis.report.page import page_files
 from ldrlab.analysis.report.sections.methods import paragraph

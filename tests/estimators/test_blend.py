@@ -6,7 +6,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from ldrlab import BlendedQDA
 from ldrlab.core.bayes import true_scores
-from ldrlab.core.rows import NEVER, row_order, stratified_folds
+from ldrlab.core.folds import NEVER, stratified_folds
+from ldrlab.core.ordering import row_order
 from ldrlab.core.rule import posteriors, scores
 from ldrlab.estimators.baselines.blend import rules_for_normal_classes
 from ldrlab.estimators.blend_candidates import Samples, candidates
@@ -43,7 +44,7 @@ def test_one_candidate_alone_is_friedmans_rule(monkeypatch, scale, pooling, ridg
         f"pooling {pooling}, ridge {ridge}",
     )
     weights = np.eye(len(table))[[table.index(name)]]
-    monkeypatch.setattr("ldrlab.estimators.weights.OFFSET_SD", 1e-6)  # no calibration
+    monkeypatch.setattr("ldrlab.estimators.calibration.OFFSET_SD", 1e-6)  # no calibration
     monkeypatch.setattr(
         "ldrlab.estimators.blend.weigh", lambda *_: (weights, np.ones_like(weights))
     )

@@ -14,8 +14,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from ldrlab import BlendedQDA, MixedClassifier
 from ldrlab.core.columns import f_statistics
-from ldrlab.estimators import mixture, mixture_parts
-from ldrlab.estimators.mixture_parts import RANKED, Forms, Kernel, Targets
+from ldrlab.estimators import mixture, mixture_kernels, mixture_parts
+from ldrlab.estimators.mixture_kernels import Kernel
+from ldrlab.estimators.mixture_parts import RANKED, Forms, Targets
 from ldrlab.estimators.weights import PART_TEMPERATURES, weigh_candidates
 
 
@@ -103,9 +104,9 @@ def test_the_emphases_find_a_few_strong_features_among_many(monkeypatch):
 
 
 def test_with_a_linear_kernel_and_no_ridge_the_kernel_rule_is_lda(monkeypatch):
-    monkeypatch.setattr(mixture_parts, "KERNEL_RIDGES", [1e-3])
+    monkeypatch.setattr(mixture_kernels, "KERNEL_RIDGES", [1e-3])
     x, y = sample(m=4)
-    (coefficients,), (offsets,) = mixture_parts.exact_rules(x @ x.T, Targets.of(y))
+    (coefficients,), (offsets,) = mixture_kernels.exact_rules(x @ x.T, Targets.of(y))
     ours = x @ x.T @ coefficients + offsets
     theirs = LinearDiscriminantAnalysis().fit(x, y).decision_function(x)
     ours, theirs = (own - own.mean(axis=1, keepdims=True) for own in (ours, theirs))
@@ -114,17 +115,17 @@ def test_with_a_linear_kernel_and_no_ridge_the_kernel_rule_is_lda(monkeypatch):
 
 @pytest.mark.parametrize("power", [1, 2])
 def test_landmarks_that_are_all_the_rows_give_the_exact_rule(power, monkeypatch):
-    monkeypatch.setattr(mixture_parts, "PIECE", 17)
+    monkeypatch.setattr(mixture_kernels, "PIECE", 17)
     (x, y), kernel = sample(50), Kernel(power, np.array([0.5, 0.2, 0, 1]))
-    exact = mixture_parts.exact_rules(kernel(x, x), Targets.of(y))
+    exact = mixture_kernels.exact_rules(kernel(x, x), Targets.of(y))
     for ours, theirs in zip(
-        mixture_parts.landmark_rules(kernel, x, x, Targets.of(y)), exact, strict=True
+        mixture_kernels.landmark_rules(kernel, x, x, Targets.of(y)), exact, strict=True
     ):
         assert ours == pytest.approx(theirs, abs=1e-3)
     # With a row more than there are landmarks, it solves for the landmarks and not the rows.
     far = np.vstack([x[1:], x[:1] + 1e3])
     by_landmarks, by_rows = (
-        mixture_parts.landmark_rules(kernel, x, own, Targets.of(y)) for own in (x[1:], far)
+        mixture_kernels.landmark_rules(kernel, x, own, Targets.of(y)) for own in (x[1:], far)
     )
     assert by_landmarks[0] == pytest.approx(by_rows[0][:, :-1], abs=1e-3)
     assert by_landmarks[1] == pytest.approx(by_rows[1], abs=1e-3)
@@ -156,7 +157,7 @@ def test_landmarks_depend_on_the_rows_only_through_their_moments_and_quantiles(m
     quantiles = mixture_parts.blurred_quantiles
     monkeypatch.setattr(mixture_parts, "blurred_quantiles", lambda _, *rest: quantiles(x, *rest))
     first, second = (
-        mixture_parts.draw_landmarks(own, y, np.arange(30), np.random.default_rng(1))
+        mixture_kernels.draw_landmarks(own, y, np.arange(30), np.random.default_rng(1))
         for own in (x, others)
     )
     assert first == pytest.approx(second) and np.abs(x - others).mean() > 0.5

@@ -13,9 +13,9 @@ from ldrlab.core.moments import rescaled, row_moments
 from ldrlab.core.rule import posteriors, scores
 from ldrlab.reduction.classifiers import CLASSIFIERS, linear, quadratic, shrunk_linear
 from ldrlab.study.keys import Plugin
+from ldrlab.study.labels import plain_method_name
 from ldrlab.study.simulation.estimator import RowEstimator
 from ldrlab.study.simulation.simulation import Simulation
-from ldrlab.study.study import plain_method_name
 from ldrlab.utils.errors import InputError
 from tests.samples import normal, one, population, random_moments
 from tests.study.helpers import planned

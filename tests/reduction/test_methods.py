@@ -13,7 +13,7 @@ from ldrlab.core.linalg import numerical_rank
 from ldrlab.core.moments import project, row_moments
 from ldrlab.reduction.methods import load_method
 from ldrlab.reduction.shrinkage import shrunk
-from ldrlab.study.results import spectra
+from ldrlab.study.results import theorem
 from tests import textbook
 from tests.samples import normal, one, random_moments, same_span, shipped
 
@@ -131,7 +131,7 @@ def test_be_and_sir_agree_for_two_equally_likely_classes(seed):
 @pytest.mark.parametrize("name", ["config2", "example6"])
 def test_theorem_1_holds_when_the_first_covariance_is_the_identity(name):
     truth = shipped(name)
-    outcome = spectra.with_covariance_differences(truth, bayes_error(truth))
+    outcome = theorem.with_covariance_differences(truth, bayes_error(truth))
     assert (outcome.q, outcome.reassigned) == (2, 0)
     basis = textbook.directions("sy", *one(truth))[0][None, :, :2]
     assert bayes_error(project(truth, basis)) == pytest.approx(bayes_error(truth), abs=1e-3)
@@ -140,8 +140,8 @@ def test_theorem_1_holds_when_the_first_covariance_is_the_identity(name):
 def test_theorem_1_has_a_counter_example_that_precisions_and_whitening_mend():
     truth = normal([[0, 0], [0, 0]], [[[1, 0.9], [0.9, 1]], [[2, 0.9], [0.9, 1]]])
     sy, mended = (
-        spectra.with_covariance_differences(truth, bayes_error(truth)),
-        spectra.with_precision_differences(truth, bayes_error(truth)),
+        theorem.with_covariance_differences(truth, bayes_error(truth)),
+        theorem.with_precision_differences(truth, bayes_error(truth)),
     )
     assert (sy.q, mended.q, mended.reassigned) == (1, 1, 0)
     assert [bayes_error(truth), sy.bpmc] == pytest.approx([0.292, 0.417], abs=1e-3)

@@ -11,8 +11,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from ldrlab import LinearReduction, ReducedQDA
 from ldrlab.reduction.classifiers import linear, quadratic
 from ldrlab.reduction.criteria import CRITERIA, Problem
+from ldrlab.reduction.cross_validation import fold_count, held_out_losses
 from ldrlab.reduction.methods import lad, load_method
-from ldrlab.reduction.tuning import fold_count, held_out_losses, load_setting
+from ldrlab.reduction.tuning import load_setting
 from ldrlab.study.keys import ChoiceKey, Plugin, Task
 from ldrlab.study.simulation.choice import choices
 from ldrlab.study.simulation.kept import Kept

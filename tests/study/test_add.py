@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_iris
 
 from ldrlab.cli import main
-from ldrlab.study.datasets import read_dataset
+from ldrlab.study.settings.datasets import read_dataset
 from ldrlab.study.settings.population_file import read_population_file
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError

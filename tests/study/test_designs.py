@@ -9,10 +9,10 @@ from scipy import stats
 
 from ldrlab.cli import main
 from ldrlab.reporting.csv_file import grouped
-from ldrlab.study.report.summary import imprecise_lines
-from ldrlab.study.results.error_tables import needed
+from ldrlab.study.labels import plain_method_name
+from ldrlab.study.report.cautions import imprecise_lines
+from ldrlab.study.results.sample_size import needed
 from ldrlab.study.settings.population_file import read_population_file
-from ldrlab.study.study import plain_method_name
 from ldrlab.utils.errors import InputError
 from tests.study.helpers import PAIR, Study, planned
 

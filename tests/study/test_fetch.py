@@ -11,7 +11,7 @@ import pytest
 
 from ldrlab.cli import main
 from ldrlab.layout import BUNDLE
-from ldrlab.study import datasets
+from ldrlab.study import generation
 from ldrlab.study.populations import load_population
 from ldrlab.study.settings.population_file import read_population_file
 from ldrlab.study.uci import fetch as fetch_uci
@@ -185,7 +185,7 @@ def test_without_a_snapshot_the_download_is_used_and_nothing_stands_in(uci, stud
         planned()
     kind, arguments = planned(offline=False).facts["pair"].kind, ([], "7.csv", "7.json", 7, False)
     fetch_uci(*arguments)
-    datasets.estimate("7.csv", [], "pair.npz", kind, digest="")
+    generation.estimate("7.csv", [], "pair.npz", kind, digest="")
     expected = SPECTF.groupby("diagnosis")[["F1R", "F2R"]].mean().to_numpy()[::-1]
     assert load_population("pair.npz").truth.means[0] == pytest.approx(expected)
     uci.fault = "502"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from ldrlab.study.init import SNAKEFILE
-from ldrlab.study.settings.config import trace
 from ldrlab.study.settings.loading import load_study
+from ldrlab.study.settings.sources import trace
 from ldrlab.utils.errors import InputError
 from tests.study.helpers import SMALL, planned
 

@@ -20,9 +20,9 @@ from ldrlab.study.populations._covariances import read_covariance
 from ldrlab.study.settings.config import as_typed
 from ldrlab.study.settings.loading import load_study
 from ldrlab.study.settings.population_file import read_population
-from ldrlab.study.settings.yamlfile import Node
 from ldrlab.study.simulation.estimator import RowEstimator
 from ldrlab.study.simulation.simulation import Simulation
+from ldrlab.study.yamlfile import Node
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
 from tests.samples import same_span

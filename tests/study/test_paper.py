@@ -14,13 +14,10 @@ from ldrlab.reporting.csv_file import read_csv
 from ldrlab.study import paths
 from ldrlab.study.init import init
 from ldrlab.study.populations import load_population
+from ldrlab.study.results.claims import evaluate
 from ldrlab.study.results.error_rates import Errors
-from ldrlab.study.results.paper import (
-    Comparability,
-    evaluate,
-    judge_error_rates,
-    judge_singular_values,
-)
+from ldrlab.study.results.paper import judge_error_rates, judge_singular_values
+from ldrlab.study.results.paper_design import Comparability
 from tests.study.helpers import ROOT, Study, planned
 
 pytestmark = pytest.mark.xdist_group("paper")

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ldrlab.study.results.ranking import friedman, holm, rankings, ranks, wilcoxon
+from ldrlab.core.rank_tests import friedman, holm, ranks, wilcoxon
+from ldrlab.study.results.ranking import rankings
 
 
 @pytest.mark.parametrize("methods", [3, 4, 9, 60])

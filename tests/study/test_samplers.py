@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from ldrlab.reduction.classifiers import quadratic
+from ldrlab.study.generation import generate
 from ldrlab.study.populations import load_population
-from ldrlab.study.settings.population_file import generate
 from ldrlab.study.simulation.simulation import Simulation
 from ldrlab.utils.errors import InputError
 from tests.samples import normal, population

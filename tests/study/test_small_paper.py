@@ -12,10 +12,10 @@ from PIL import Image
 from ldrlab.reporting.csv_file import read_csv
 from ldrlab.reporting.figures import baseline_styles, in_house_style, method_styles
 from ldrlab.study.figures import MOST_METHODS
-from ldrlab.study.figures.errors import sweep_figure
+from ldrlab.study.figures.curves import sweep_figure
 from ldrlab.study.settings.names import read_label
 from ldrlab.study.settings.population_file import read_population_file
-from ldrlab.study.settings.yamlfile import Node
+from ldrlab.study.yamlfile import Node
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
 from tests.study.helpers import ROOT, Study, planned

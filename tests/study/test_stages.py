@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ldrlab.study.generation import generate
 from ldrlab.study.keys import CellKey
 from ldrlab.study.populations import load_population
-from ldrlab.study.settings.population_file import generate
 from ldrlab.study.simulation import jobs, stages
 from ldrlab.study.simulation.choice import choices
 from ldrlab.study.simulation.kept import Kept

@@ -13,11 +13,11 @@ from sklearn.metrics import balanced_accuracy_score
 from ldrlab.cli import main
 from ldrlab.core.moments import row_moments
 from ldrlab.reduction.classifiers import quadratic, shrunk_linear
-from ldrlab.study.datasets import estimate
+from ldrlab.study.generation import estimate
 from ldrlab.study.populations import Population, RowSettings, load_population
 from ldrlab.study.populations.rows import prepared_test_rows
 from ldrlab.study.simulation.simulation import Simulation
-from ldrlab.tables.preprocessing import Imputer
+from ldrlab.tables.imputation import Imputer
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
 from tests.study.helpers import Study, planned

@@ -15,7 +15,7 @@ import pytest
 from ldrlab import load_model
 from ldrlab.analysis.report.tables import csv_files
 from ldrlab.cli import main
-from ldrlab.study.datasets import read_dataset
+from ldrlab.study.settings.datasets import read_dataset
 from ldrlab.study.settings.population_file import read_population_file
 from ldrlab.tables.raw import RawTable
 from ldrlab.tables.reading import Reading

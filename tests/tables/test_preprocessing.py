@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from ldrlab.core.columns import mid_ranks, quantiles, ranks_among
-from ldrlab.tables.preprocessing import Imputer, Normaliser
+from ldrlab.tables.imputation import Imputer
+from ldrlab.tables.normalisation import Normaliser
 from tests.analysis.helpers import quick, table, unequal, warning
 
 RNG = np.random.default_rng

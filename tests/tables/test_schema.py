@@ -8,7 +8,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from ldrlab.analysis.data.dataset import positive_class
+from ldrlab.analysis.data.positive_class import positive_class
 from ldrlab.cli import main
 from ldrlab.tables.features import Feature
 from tests.analysis.helpers import dataset, model_file, quick, read, save, table, unequal, validated

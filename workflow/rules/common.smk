@@ -7,7 +7,8 @@ from ldrlab.study import paths
 from ldrlab.study import resources as needs
 from ldrlab.study.receipts import remove_leftovers, remove_stale
 from ldrlab.study.runner import Runner, check_writable, one_message, source
-from ldrlab.study.settings.config import KEYS, trace
+from ldrlab.study.settings.config import KEYS
+from ldrlab.study.settings.sources import trace
 from ldrlab.study.settings.loading import load_study
 from ldrlab.study.tasks import Tasks
 from ldrlab.utils.errors import listed

@@ -34,7 +34,7 @@ rule estimate:
     input:
         unpack(
             job(
-                "datasets.estimate",
+                "generation.estimate",
                 definition=definition,
                 kind=lambda wildcards: study.facts[wildcards.population].kind,
                 digest=lambda wildcards: study.facts[wildcards.population].digest,
@@ -60,7 +60,7 @@ rule generate:
     input:
         unpack(
             job(
-                "settings.population_file.generate",
+                "generation.generate",
                 definition=definition,
                 kind=lambda wildcards: study.facts[wildcards.population].kind,
                 digest=lambda wildcards: study.facts[wildcards.population].digest,

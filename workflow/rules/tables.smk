@@ -93,7 +93,7 @@ rule theorem:
     input:
         unpack(
             job(
-                "results.spectra.write_theorem",
+                "results.theorem.write_theorem",
                 names=study.names,
             )
         ),
@@ -149,7 +149,7 @@ if study.target_error:
         input:
             unpack(
                 job(
-                    "results.error_tables.write_sample_size",
+                    "results.sample_size.write_sample_size",
                     target_error=study.target_error,
                     names=study.names,
                 )
@@ -201,7 +201,7 @@ if MODELLED:
         input:
             unpack(
                 job(
-                    "results.error_tables.write_normality",
+                    "results.normality.write_normality",
                     facts=MODELLED,
                     sample_sizes=study.sample_sizes,
                     seed=study.seed,

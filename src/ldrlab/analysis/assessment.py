@@ -12,11 +12,12 @@ from sklearn.utils import _safe_indexing as take  # public, despite its name
 
 from ldrlab.analysis.data.folds import default_repeats, groups_of, repeated_folds, splits
 from ldrlab.analysis.metrics.predictions import confusion
-from ldrlab.analysis.models.contenders import fit_with_groups
+from ldrlab.analysis.models.routing import fit_with_groups
+from ldrlab.core.duplicates import duplicate_groups, joined
 from ldrlab.core.intervals import Units, balanced_error
 from ldrlab.core.linalg import Array
+from ldrlab.core.ordering import row_order
 from ldrlab.core.parameters import group_numbers
-from ldrlab.core.rows import duplicate_groups, joined, row_order
 from ldrlab.utils.errors import InputError
 
 

@@ -11,8 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from ldrlab.analysis.data.dataset import as_source, read_dataset, source_name
 from ldrlab.analysis.evaluation.cluster import Cluster
-from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, summarise
+from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings
 from ldrlab.analysis.evaluation.plan import make_plan, run_plan
+from ldrlab.analysis.evaluation.summarise import summarise
 from ldrlab.analysis.evaluation.workers import Workers
 from ldrlab.analysis.models.contenders import contenders
 from ldrlab.analysis.options import FilePath, Options, with_keywords_of

@@ -117,7 +117,7 @@ class Options(TableOptions):
     profile: Path | None = option(None, FOLDER, (COMPARE,), "Snakemake's, for a cluster")
 
     def __post_init__(self) -> None:
-        from ldrlab.tables.preprocessing import NORMALISATIONS  # NumPy is slow to import
+        from ldrlab.tables.normalisation import NORMALISATIONS  # NumPy is slow to import
 
         if self.group is not None and self.independent:
             raise InputError("--group and --independent contradict each other; give one")

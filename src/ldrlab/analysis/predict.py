@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from ldrlab.analysis.data.new_rows import NewRows, read_as_trained, read_new_rows
-from ldrlab.analysis.models.calls import PLAUSIBLE
+from ldrlab.analysis.models.cutoffs import PLAUSIBLE
 from ldrlab.analysis.models.saved import NO_GUARDS, SavedModel
 from ldrlab.reporting.csv_file import csv_text
 from ldrlab.tables.raw import RawTable

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, ValidationFindings
-from ldrlab.analysis.models.classifier import Model, PrivateRows
+from ldrlab.analysis.models.classifier import Model
+from ldrlab.analysis.models.private_rows import PrivateRows
 from ldrlab.analysis.options import FilePath
 from ldrlab.analysis.report import lines, tables
 from ldrlab.analysis.report.folder import result_folder
-from ldrlab.analysis.report.tables import summary
+from ldrlab.analysis.report.summary import summary
 from ldrlab.utils.errors import InputError
 
 

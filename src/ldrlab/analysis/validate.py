@@ -11,36 +11,29 @@ import pandas as pd
 
 from ldrlab.analysis.checks import FOUND, Outcome, of_results, second_cohort
 from ldrlab.analysis.data.cohort import Cohort, find_copies, read_groups, read_sites
-from ldrlab.analysis.data.dataset import (
-    Dataset,
-    Rows,
-    as_source,
-    positive_class,
-    source_name,
-    subject_names,
-)
+from ldrlab.analysis.data.dataset import Dataset, as_source, source_name
 from ldrlab.analysis.data.new_rows import NewRows, checked_rows, read_as_trained
+from ldrlab.analysis.data.positive_class import positive_class
+from ldrlab.analysis.data.row_names import Rows, subject_names
 from ldrlab.analysis.evaluation.findings import ValidationFindings
 from ldrlab.analysis.evaluation.update import update_model
 from ldrlab.analysis.metrics.calibration import headline_measures, risks_by_class
 from ldrlab.analysis.metrics.predictions import Predictions
-from ldrlab.analysis.metrics.verdicts import (
-    discrimination_verdict,
-    risks_verdict,
-    shift_table,
-    suspects,
-)
-from ldrlab.analysis.models.classifier import Model, PrivateRows, load_model, training_fingerprints
+from ldrlab.analysis.metrics.shifts import shift_table, suspects
+from ldrlab.analysis.metrics.verdicts import discrimination_verdict, risks_verdict
+from ldrlab.analysis.models.classifier import Model, load_model
+from ldrlab.analysis.models.private_rows import PrivateRows, training_fingerprints
 from ldrlab.analysis.models.saved import NO_GUARDS, SavedModel
 from ldrlab.analysis.options import FilePath, Options, with_keywords_of
 from ldrlab.analysis.results import Validation, check_holds_no_model, warn_of
+from ldrlab.core.duplicates import joined
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import joined
 from ldrlab.tables.features import Feature
 from ldrlab.tables.formats import Source
 from ldrlab.tables.labelled import Table, open_labelled, read_table
 from ldrlab.tables.reading import VALIDATE, Reading, naming
-from ldrlab.tables.schema import ID, SITE, SUBJECT, SubjectRule, check_columns
+from ldrlab.tables.schema import ID, SITE, SUBJECT, check_columns
+from ldrlab.tables.subjects import SubjectRule
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, listed, suggestion
 

@@ -1,11 +1,9 @@
-"""Compute the quantiles, ranks and F statistics of all a table's columns at once."""
+"""Describe all a table's columns at once. NumPy's and SciPy's loops over columns are far slower."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ldrlab.core.linalg import Array, pieces, spreads
-
-# Quantiles of columns that have gaps. NumPy's own loop over the columns, which is slow.
 
 
 def quantiles(values: Array, levels: ArrayLike) -> Array:
@@ -20,8 +18,6 @@ def quantiles(values: Array, levels: ArrayLike) -> Array:
 def medians(values: Array) -> Array:
     return quantiles(values, [0.5])[0]
 
-
-# Rank every column of a table at once. A loop over the columns of a wide one is slow.
 
 TIED_SHARE = 0.25  # with fewer ties, a column behaves much as a continuous one does
 
@@ -89,8 +85,6 @@ def normal_scores(values: Array) -> Array:
     return (scores - scores.mean(axis=0)) / spreads(scores)
 
 
-# How far each feature alone sets the classes' means apart: the F of an analysis of variance.
-
 LEAST_VARIANCE = 0.01  # within classes, of a total of 1; empirical
 
 
@@ -108,3 +102,26 @@ def f_statistics(values: Array, labels: Array, is_used: Array | None = None) -> 
     between = np.maximum(of_classes - sums.sum(axis=-2) ** 2 / rows, 0) / (m - 1)
     within = (members.sum(axis=-2) @ values**2 - of_classes) / np.maximum(rows - m, 1)
     return between / (within + LEAST_VARIANCE)
+
+
+def standardized(values: Array) -> Array:
+    """Standardize the columns. What is not a finite number gets its column's mean."""
+    if not (is_finite := np.isfinite(values)).all():
+        means = values.sum(axis=0, where=is_finite) / np.maximum(is_finite.sum(axis=0), 1)
+        values = np.where(is_finite, values, means)
+    centred = values - values.mean(axis=0)
+    centred /= spreads(centred)
+    return centred
+
+
+# A table is taken for a spectrum if it has this many columns, and neighbours this alike.
+FEWEST_WAVELENGTHS, NEIGHBOURS_CORRELATION = 30, 0.9
+
+
+def is_spectrum(values: Array) -> bool:
+    """Say whether neighbouring columns are as alike as a spectrum's, so that their order counts."""
+    if values.shape[1] < FEWEST_WAVELENGTHS:
+        return False
+    standard = standardized(values)
+    correlations = np.einsum("ij,ij->j", standard[:, 1:], standard[:, :-1]) / len(standard)
+    return bool(np.median(correlations) > NEIGHBOURS_CORRELATION)

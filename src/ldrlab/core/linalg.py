@@ -196,9 +196,6 @@ def spreads(values: Array) -> Array:
     return np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), np.inf)
 
 
-# The principal axes of centred rows, from the Gram matrix of the table's smaller side.
-
-
 class PrincipalAxes(NamedTuple):
     scores: Array  # (N, k): the rows on the axes, greatest variance first
     # The axes (p, k) are rows.T @ weights, which for a wide table is slow to form. For a tall one

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldrlab.core.folds import by_first_row
 from ldrlab.core.linalg import SINGULAR, Array
 from ldrlab.core.moments import Moments, row_moments
-from ldrlab.core.rows import by_first_row
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
 

@@ -66,8 +66,6 @@ def is_wrong(class_scores: Array, i: int) -> Array:
     return wrong
 
 
-# The exact error of a quadratic rule in one dimension.
-
 # A zero direction makes every class one point. With this spread, the point still has an interval.
 LEAST_SD = 1e-150
 REACH = 10  # standard deviations; a normal has 1.5e-23 of its mass beyond

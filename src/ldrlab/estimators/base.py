@@ -13,7 +13,10 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ldrlab.core.duplicates import duplicate_groups, joined
+from ldrlab.core.folds import by_first_row
 from ldrlab.core.linalg import Array
+from ldrlab.core.ordering import row_order
 from ldrlab.core.parameters import (
     by_class,
     check_class_sizes,
@@ -21,7 +24,6 @@ from ldrlab.core.parameters import (
     priors_or_shares,
     too_faint,
 )
-from ldrlab.core.rows import by_first_row, duplicate_groups, joined, row_order, stratified_folds
 from ldrlab.core.rule import log_odds
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
@@ -169,8 +171,3 @@ class InnerFoldClassifier(Classifier):
 
     def _rng(self) -> np.random.Generator:
         return fold_generator(self.random_state)
-
-    def _held_out_rows(self, labels: Array, groups: Array, count: int) -> list[Array]:
-        """Mark the rows that each inner fold holds out. Few groups may fill fewer folds."""
-        folds = stratified_folds(labels, groups, count, self._rng())
-        return [folds == fold for fold in range(count) if fold in folds]

@@ -5,23 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ldrlab.core.folds import NEVER, stratified_folds
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import NEVER, stratified_folds
 from ldrlab.core.rule import Rule, scores
-from ldrlab.estimators.blend_candidates import (
-    NONE,
-    SCALES,
-    Rules,
-    Samples,
-    Straightening,
-    View,
-    candidates,
-    fit_straightenings,
-    make_views,
-)
-from ldrlab.estimators.weights import calibrating_offsets, row_weights, weigh
-
-# Fit the blend to R training samples at once. docs/models.md gives the recipe.
+from ldrlab.estimators.blend_candidates import SCALES, Rules, Samples, View, candidates, make_views
+from ldrlab.estimators.calibration import calibrating_offsets
+from ldrlab.estimators.straightening import NONE, Straightening, fit_straightenings
+from ldrlab.estimators.weights import row_weights, weigh
 
 FOLDS = 5
 MOST_HELD_OUT = 3000  # rows; more would not change the weights
@@ -162,8 +152,6 @@ def fit_blend(
         shifts,
     )
 
-
-# One fitted blend: a few arrays, and what can be read from them.
 
 MOST_NUMBERS = 2**18  # in the gradients
 

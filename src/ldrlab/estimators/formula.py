@@ -5,14 +5,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import minimize
 
+from ldrlab.core.class_weights import balanced_weights
 from ldrlab.core.columns import distinct_counts
 from ldrlab.core.disclosure import one_digit_down
+from ldrlab.core.folds import least, stratified_folds
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import balanced_weights, stratified_folds
-from ldrlab.estimators.weights import PROBABILITY_FLOOR, calibrating_offsets
+from ldrlab.estimators.calibration import PROBABILITY_FLOOR, calibrating_offsets
 from ldrlab.reduction.components import Components
-
-# One fitted formula, in the table's own units.
 
 LEAST_SKEWNESS = 1  # the usual rule of thumb for "highly skewed"
 MOST_LEVELS = 5  # a column of so few values is a scale or a code, and is left as it is
@@ -84,8 +83,6 @@ class FormulaRule(NamedTuple):
         return sizes / sizes.sum() if sizes.any() else sizes
 
 
-# Fit the formula, with its penalty picked by the log loss of inner folds.
-
 FOLDS = 5
 # λ of λ‖β‖²/2, beside a log loss that is summed over the rows: scikit-learn's 1 / C.
 PENALTIES = 10.0 ** np.arange(4, -2.1, -0.5)
@@ -110,7 +107,8 @@ def _solve(
 ) -> Array:
     """Make one fit for each line of `weights` (F, N).
 
-    The design's last column is the intercept's.
+    The design's last column is the intercept's. It may have hundreds of columns, for which the
+    Hessians of `core.logistic` would cost more than these quasi-Newton steps.
     """
     targets = np.eye(len(start))[:, None, labels] * weights
     ridge = np.append(np.full(design.shape[1] - 1, penalty), 0)
@@ -139,7 +137,10 @@ def _row_weights(labels: Array, is_used: Array) -> Array:
 
 
 def _best_penalty(design: Array, labels: Array, folds: Array) -> tuple[float, Array]:
-    """Return the penalty of least held-out loss, and the offsets that calibrate its fit."""
+    """Return the penalty of least held-out loss, and the offsets that calibrate its fit.
+
+    Unlike `cross_validated`, it fits all folds in one solve, so that it can stop along the path.
+    """
     weights = np.array([_row_weights(labels, folds != fold) for fold in range(FOLDS)])
     held_out = np.flatnonzero(folds >= 0)
     coefficients, losses = np.zeros((labels.max() + 1, FOLDS, design.shape[1])), []
@@ -151,9 +152,9 @@ def _best_penalty(design: Array, labels: Array, folds: Array) -> tuple[float, Ar
         losses.append(
             -balanced_weights(labels)[held_out] @ np.log(np.exp(logs) + PROBABILITY_FLOOR)
         )
-        if len(losses) > np.argmin(losses) + PATIENCE:
+        if len(losses) > least(np.array(losses)) + PATIENCE:
             break
-    best = int(np.argmin(losses))
+    best = int(least(np.array(losses)))
     offsets = calibrating_offsets(scores[best], labels[held_out], np.bincount(labels))
     return float(PENALTIES[best]), offsets
 

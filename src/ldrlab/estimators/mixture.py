@@ -9,25 +9,12 @@ from scipy.special import log_softmax, logsumexp
 
 from ldrlab.core.columns import f_statistics
 from ldrlab.core.linalg import Array
-from ldrlab.estimators import mixture_parts
+from ldrlab.estimators import mixture_kernels, mixture_parts
 from ldrlab.estimators.blend import BlendedRule, fit_blend
-from ldrlab.estimators.mixture_parts import (
-    RANKED,
-    SLOPES,
-    STANDARDIZED,
-    Forms,
-    Kernel,
-    Targets,
-    emphases,
-)
-from ldrlab.estimators.weights import (
-    calibrating_offsets,
-    row_weights,
-    weigh_candidates,
-    weigh_parts,
-)
-
-# One fitted mixture: a few arrays, and what can be read from them.
+from ldrlab.estimators.calibration import calibrating_offsets
+from ldrlab.estimators.mixture_kernels import Kernel
+from ldrlab.estimators.mixture_parts import RANKED, SLOPES, STANDARDIZED, Forms, Targets, emphases
+from ldrlab.estimators.weights import row_weights, weigh_candidates, weigh_parts
 
 PARTS = ("blend", "linear", "kernel")
 ROWS_AT_A_TIME = 2000
@@ -111,8 +98,6 @@ def _sizes(gradients: Array) -> Array:
     return _as_shares(np.abs(gradients - gradients.mean(axis=1, keepdims=True)).mean(axis=(0, 1)))
 
 
-# Fit the mixture. All three parts are weighed in the blend's folds; docs/models.md says how.
-
 # The kernels are weighed on a sample of the rows, so their cost grows only as the rows do.
 WEIGHING_ROWS_A_CLASS, MOST_WEIGHING_ROWS = 150, 1000
 LEAST_WEIGHT = 0.005  # of a kernel that is worth its refit
@@ -147,7 +132,7 @@ class Emphasised:
         self, form: int, values: Array, shares: Array, f: Array, plain_gram: Callable[[], Array]
     ) -> None:
         self.form, self.values, self._roots = form, values, np.sqrt(shares)
-        self.kernels = mixture_parts.kernels(shares, f) if form != STANDARDIZED else []
+        self.kernels = mixture_kernels.kernels(shares, f) if form != STANDARDIZED else []
         self._is_wide, self._plain_gram = values.shape[0] < values.shape[1], plain_gram
 
     @cached_property
@@ -177,9 +162,9 @@ class Emphasised:
             slopes = np.tensordot(factors, rules, 1)
         return self._roots[:, None] * slopes, factors @ offsets
 
-    def similarities(self, kernel: mixture_parts.Kernel, rows: Array, others: Array) -> Array:
+    def similarities(self, kernel: mixture_kernels.Kernel, rows: Array, others: Array) -> Array:
         if self._is_wide and kernel.power == 2:
-            return mixture_parts.straight_similarities(self._gram, rows, others)
+            return mixture_kernels.straight_similarities(self._gram, rows, others)
         known = self.values[others]
         return kernel.roughly(known if rows is others else self.values[rows], known)
 
@@ -187,7 +172,7 @@ class Emphasised:
         """Yield the scores (test rows, m) of each kernel, and within that of each ridge."""
         for kernel in self.kernels:
             of_train, of_test = (self.similarities(kernel, rows, train) for rows in (train, test))
-            coefficients, offsets = mixture_parts.exact_rules(of_train, targets)
+            coefficients, offsets = mixture_kernels.exact_rules(of_train, targets)
             yield from of_test @ coefficients + offsets[:, None]
 
 
@@ -249,7 +234,7 @@ def _kernel_part(
     tables: list[Emphasised], scores: Array, inner: InnerFolds, landmarks: dict[int, Array]
 ) -> Part:
     weights, temperatures = (
-        x.reshape(-1, len(mixture_parts.KERNEL_RIDGES)) for x in inner.weigh(scores)
+        x.reshape(-1, len(mixture_kernels.KERNEL_RIDGES)) for x in inner.weigh(scores)
     )
     weights[weights.sum(axis=1) < LEAST_WEIGHT] = 0
     factors, targets = weights / weights.sum() * temperatures, Targets.of(inner.labels)
@@ -257,7 +242,7 @@ def _kernel_part(
     for (table, kernel), of_ridges in zip(candidates, factors, strict=True):
         if not of_ridges.any():
             continue
-        rules = mixture_parts.landmark_rules(kernel, table.values, landmarks[table.form], targets)
+        rules = mixture_kernels.landmark_rules(kernel, table.values, landmarks[table.form], targets)
         summed = (np.tensordot(of_ridges, part, 1) for part in rules)
         kept.append((table.form, *kernel, *summed))
     forms, powers, scales, coefficients, offsets = map(np.array, zip(*kept, strict=True))
@@ -282,7 +267,7 @@ def fit_mixture(
     inner = InnerFolds(labels, blend.folds, scored, weights, _priority(labels, rng))
     forms, in_forms = Forms.fit(values, groups)
     landmarks = {
-        form: mixture_parts.draw_landmarks(rows, labels, groups, rng)
+        form: mixture_kernels.draw_landmarks(rows, labels, groups, rng)
         for form, rows in in_forms.items()
         if form != STANDARDIZED
     }

@@ -1,15 +1,15 @@
-"""Calibrate and weight candidates by how well they predict rows that they were not fitted to."""
+"""Weight candidates by how well they predict rows that they were not fitted to."""
 
 import numpy as np
 from scipy.special import softmax
 
+from ldrlab.core.class_weights import balanced_weights
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import balanced_weights
+from ldrlab.estimators.calibration import PROBABILITY_FLOOR, log_scores, mean_temperature
 
 TEMPERATURES = 2.0 ** np.arange(-6, 1)
 RESCALINGS = 2.0 ** np.linspace(-1, 1, 9)  # of the finished blend
 RESCALING_SD = 0.2  # of the normal prior on a rescaling's logarithm
-PROBABILITY_FLOOR = 0.02  # added before a logarithm, so that one outlier cannot decide
 SCORE_WEIGHT = 1 / 3  # of a held-out log score; 1 is Bayes's rule, which is too quick to pick one
 
 
@@ -22,41 +22,20 @@ def row_weights(labels: Array, groups: Array) -> Array:
     return weights * weights.sum() / max((np.bincount(groups, weights) ** 2).sum(), 1e-300)
 
 
-def log_scores(densities: Array, labels: Array, weights: Array, factors: Array) -> Array:
-    """Return each factor's log score of softmax(factor × densities), which are (m, ..., N)."""
-    gaps = np.maximum(densities - densities.max(axis=0), -1e4).astype(np.float32)
-    of_true_class = np.moveaxis(gaps[labels, ..., np.arange(len(labels))], 0, -1).copy()
-    scores = []
-    for factor in factors.astype(np.float32):
-        # Below e⁻⁶⁰ nothing changes but the speed.
-        total = np.exp(np.maximum(factor * gaps, -60)).sum(axis=0)
-        scores.append(
-            np.log(np.exp(np.maximum(factor * of_true_class, -60)) / total + PROBABILITY_FLOOR)
-            @ weights
-        )
-    return np.array(scores)
-
-
 def weigh(densities: Array, labels: Array, weights: Array) -> tuple[Array, Array]:
-    """Return the weights and temperatures (R, K), from held-out log densities (m, R, K, N).
-
-    A temperature is a mean over the grid, not its best point, which with few rows is too bold.
-    """
+    """Return the weights and temperatures (R, K), from held-out log densities (m, R, K, N)."""
     scores = log_scores(densities, labels, weights, TEMPERATURES)
-    temperatures = np.exp(np.tensordot(np.log(TEMPERATURES), softmax(scores / 2, axis=0), 1))
+    temperatures = mean_temperature(TEMPERATURES, scores / 2)
     shares = softmax(SCORE_WEIGHT * scores.max(axis=0), axis=1)
     blended = np.einsum("rk,mrkn->mrn", shares * temperatures, densities)
-    logs = np.log(RESCALINGS)
-    log_prior = -((logs[:, None] / RESCALING_SD) ** 2) / 2
+    log_prior = -((np.log(RESCALINGS)[:, None] / RESCALING_SD) ** 2) / 2
     scores = log_scores(blended, labels, weights, RESCALINGS) + log_prior
-    return shares, temperatures * np.exp(logs @ softmax(scores, axis=0))[:, None]
+    return shares, temperatures * mean_temperature(RESCALINGS, scores)[:, None]
 
 
 # A candidate's scores put each class's mean one unit ahead, so a temperature is the log odds there.
 PART_TEMPERATURES = 2.0 ** np.arange(-0.5, 6)
-PART_SCORE_WEIGHT = (
-    0.6  # of a held-out log score; more than the blend's, as there are fewer candidates
-)
+PART_SCORE_WEIGHT = 0.6  # of a held-out log score; above the blend's, as candidates are fewer
 STEPS = 8  # of the grid of shares
 _COUNTS = np.array([(a, b, STEPS - a - b) for a in range(STEPS + 1) for b in range(STEPS + 1 - a)])
 SHARES = (_COUNTS + 1 / 4) / (STEPS + 3 / 4)  # none is 0, so no part can make a class impossible
@@ -67,7 +46,7 @@ LOG_PRIOR = np.log(SHARES[:, 0])
 def weigh_candidates(scores: Array, labels: Array, weights: Array) -> tuple[Array, Array]:
     """Return each one's weight and temperature, from held-out scores (K, N, m)."""
     fits = log_scores(scores.transpose(2, 0, 1), labels, weights, PART_TEMPERATURES).astype(float)
-    temperatures = np.exp(np.log(PART_TEMPERATURES) @ softmax(fits, axis=0))
+    temperatures = mean_temperature(PART_TEMPERATURES, fits)
     return softmax(PART_SCORE_WEIGHT * fits.max(axis=0)), temperatures
 
 
@@ -77,29 +56,3 @@ def weigh_parts(scores: Array, labels: Array, weights: Array) -> Array:
     return (
         softmax(np.log(SHARES @ of_true_class + PROBABILITY_FLOOR) @ weights + LOG_PRIOR) @ SHARES
     )
-
-
-# A normal prior on each offset keeps it near 0 where the classes barely overlap, and one wrong row
-# would otherwise decide it.
-OFFSET_SD, NEWTON_STEPS = 0.5, 8
-
-
-def calibrating_offsets(scores: Array, labels: Array, counts: Array) -> Array:
-    """Return what to add to the log odds, for the mean held-out risks to be the classes' shares.
-
-    A model that counts its classes alike has overfitted a rare one the most, and so gives it too
-    little risk in new rows. `scores` (N, m) are held out and assume equal priors, and `counts` are
-    the training rows of each class. No stated prior plays a part, so none can move the call.
-    """
-    m, scored = len(counts), np.bincount(labels, minlength=len(counts))
-    offsets = np.zeros(m)
-    if not scored.all():  # a class could never be held out
-        return offsets
-    weights = (counts / scored)[labels]
-    for _ in range(NEWTON_STEPS):
-        risks = softmax(scores + np.log(counts) + offsets, axis=1)
-        expected = weights @ risks
-        curvature = np.diag(expected + OFFSET_SD**-2) - (weights * risks.T) @ risks
-        step = np.linalg.solve(curvature, counts - expected - offsets / OFFSET_SD**2)
-        offsets += step / max(1, np.abs(step).max())
-    return offsets

@@ -4,8 +4,6 @@ import numpy as np
 
 from ldrlab.core.linalg import Array, ridge
 
-# How far to shrink a sample covariance toward a multiple of the identity.
-
 
 def oas_share(covariances: Array, counts: Array) -> Array:
     """Return the share of oracle approximating shrinkage (Chen, Wiesel, Eldar and Hero 2010), as
@@ -28,8 +26,6 @@ def shrunk(covariances: Array, counts: Array, scales: Array) -> Array:
     outer = scales[:, None, :, None] * scales[:, None, None, :]
     return ridge(covariances * outer, oas_share(covariances * outer, counts)) / outer
 
-
-# Estimates of Σ⁻¹ that are steadier than S⁻¹, for stacks of covariances.
 
 MOST_STEPS, SETTLED = 1000, 1e-4
 

@@ -1,9 +1,12 @@
-"""Write and read the CSV tables. By the standard library: a job need not import pandas."""
+"""Write ldrlab's own CSV tables, and read them back. A table of a user's is read by `tables`.
+
+This uses the standard library, so that a job need not import pandas.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,14 +39,21 @@ def write_csv(path: str, columns: Sequence[str], rows: Iterable[Sequence[object]
     write_text(path, csv_text(columns, rows))
 
 
-def unescaped(text: str) -> str:
+def _unescaped(text: str) -> str:
     """Take away the apostrophe that kept a spreadsheet from running the text."""
     return text[1:] if text[:1] == "'" and FORMULA.match(text) else text
 
 
+def read_records(path: str | Path) -> Iterator[list[str]]:
+    """Yield the header and then each row, as they were before they were written."""
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        yield from ([*map(_unescaped, record)] for record in csv.reader(file) if record)
+
+
 def read_csv(path: str | Path) -> list[Row]:
-    lines = csv.DictReader(io.StringIO(Path(path).read_bytes().decode(), newline=""))
-    return [{key: unescaped(text) for key, text in row.items()} for row in lines]
+    records = read_records(path)
+    header = next(records, [])
+    return [dict(zip(header, record, strict=True)) for record in records]
 
 
 def select(rows: Iterable[Row], **wanted: object) -> list[Row]:

@@ -1,4 +1,7 @@
-"""The house style of every figure, and a sheet of panels that is fit for a journal."""
+"""The house style of every figure, and a sheet of panels that is fit for a journal.
+
+Margins and labels have fixed places, in inches. Matplotlib's search for them is slow.
+"""
 
 import io
 import math
@@ -17,8 +20,6 @@ from matplotlib.transforms import ScaledTranslation
 
 from ldrlab.reporting.maths import has_maths, with_dollars
 from ldrlab.utils.storage import replacing
-
-# Colours and markers: one pair per method, throughout.
 
 # Okabe and Ito's colour-blind safe palette, continued from Paul Tol's muted one.
 COLOURS = (
@@ -74,10 +75,6 @@ def dodges(count: int, width: float) -> list[float]:
     """Return offsets that set `count` series side by side within `width`."""
     return [width * ((i + 0.5) / count - 0.5) for i in range(count)]
 
-
-# A figure for a journal: a grid of panels, and a legend below. Its caption is the page's to give.
-#
-# Margins and labels have fixed places, in inches. Matplotlib's search for them is slow.
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a class or feature named $x_1$ must show as typed

@@ -8,7 +8,7 @@ from ldrlab.core.linalg import Array
 from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.reduction.methods import Method, Value
 from ldrlab.reduction.tuning import Parameters, combinations, load_setting
-from ldrlab.study.simulation.sizes import Size
+from ldrlab.study.sizes import Size
 from ldrlab.utils.code_digest import code_digest, digest
 from ldrlab.utils.plugins import SUFFIXES, Folder
 

@@ -1,7 +1,7 @@
 """Say whether a job's results are fresh, from the receipt that it left beside them.
 
-Snakemake knows files by their times, and keeps all else that it knows in .snakemake/. A receipt adds
-what it can't see: the code that a job imported, the files that it read, and damage to its outputs.
+Snakemake knows files by their times, and keeps all else that it knows in .snakemake/. A receipt
+adds what it can't see: the code that a job imported, the files that it read, and damaged outputs.
 """
 
 import json

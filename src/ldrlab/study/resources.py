@@ -3,10 +3,10 @@
 import math
 
 from ldrlab.core.moments import is_wide
+from ldrlab.reduction.cross_validation import FOLDS
 from ldrlab.reduction.methods import METHODS
-from ldrlab.reduction.tuning import FOLDS
 from ldrlab.study.keys import Task
-from ldrlab.study.simulation.sizes import block_size, class_sizes
+from ldrlab.study.sizes import block_size, class_sizes
 from ldrlab.study.study import PopulationFacts, Study
 from ldrlab.utils import limits
 

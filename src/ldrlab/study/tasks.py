@@ -11,7 +11,7 @@ from ldrlab.reduction.criteria import CRITERIA
 from ldrlab.study.keys import FULL, STORED_DIMENSIONS, CellKey, ChoiceKey, Plugin, Task
 from ldrlab.study.paths import ResultPaths
 from ldrlab.study.resources import SHORT_SECONDS, simulation_seconds
-from ldrlab.study.simulation.sizes import FEWEST_REPLICATES, block_size, class_sizes
+from ldrlab.study.sizes import FEWEST_REPLICATES, block_size, class_sizes
 from ldrlab.study.study import Study
 from ldrlab.utils.code_digest import code_digest
 
@@ -26,7 +26,7 @@ def _whole_blocks(replicates: int, size: int) -> int:
 
 
 class Tasks:
-    """A study's tasks, by name. A task's name is its file's path in the results, less the suffix."""
+    """A study's tasks, by name. A name is its file's path in the results, less the suffix."""
 
     def __init__(self, study: Study, arguments: Sequence[str] = ()) -> None:
         """If Snakemake's `arguments` force jobs to run, those jobs use no earlier replicate."""
@@ -64,9 +64,13 @@ class Tasks:
     def _add_draws(self, key: CellKey | ChoiceKey) -> None:
         facts, size = self._study.facts[key.population], self._block_size(key.population)
         sizes = class_sizes(key.n, facts.m)
-        numbers = facts.m * facts.p * (facts.p + 3) // 2 + sizes.sum() * (facts.evaluation == "rows")
+        numbers = facts.m * facts.p * (facts.p + 3) // 2 + sizes.sum() * (
+            facts.evaluation == "rows"
+        )
         # The rows of a wide sample are as quick to draw again as to read.
-        most = 0 if is_wide(sizes, facts.p) else size * int(STORED_DRAWS_BYTES // (8 * numbers * size))
+        most = (
+            0 if is_wide(sizes, facts.p) else size * int(STORED_DRAWS_BYTES // (8 * numbers * size))
+        )
         wanted = _whole_blocks(self._sure_replicates(key.population, self._study.replicates), size)
         self._add(replace(self._task("draws", key), replicates=min(wanted, most)))
 
@@ -74,9 +78,13 @@ class Tasks:
         study, r = self._study, cell.r if cell.method in self._study.each_r else None
         task = self._task("directions", cell, cell.method, *[f"r{r}"] * bool(r))
         numbers = study.facts[cell.population].p * (1 + (r or STORED_DIMENSIONS))
-        most = _whole_blocks(STORED_DIRECTIONS_BYTES // (8 * numbers), self._block_size(cell.population))
+        most = _whole_blocks(
+            STORED_DIRECTIONS_BYTES // (8 * numbers), self._block_size(cell.population)
+        )
         replicates = min(self._sure_replicates(cell.population, study.replicates), most)
-        return self._add(replace(task, replicates=replicates, method=study.method(cell.method), r=r))
+        return self._add(
+            replace(task, replicates=replicates, method=study.method(cell.method), r=r)
+        )
 
     def _add_cell(self, cell: CellKey) -> str:
         study = self._study
@@ -115,20 +123,26 @@ class Tasks:
 
     def nested_directions(self) -> list[str]:
         """Return the files of the methods that fit all r at once, and so may have a spectrum."""
-        return [self.file(x.name) for x in self._tasks.values() if x.stage == "directions" and not x.r]
+        return [
+            self.file(x.name) for x in self._tasks.values() if x.stage == "directions" and not x.r
+        ]
 
     def directions(self, name: str) -> list[str]:
         return [*map(self.file, self._directions.get(name, ()))]
 
     def seconds(self, name: str) -> float:
-        return simulation_seconds(self._study.facts[self[name].population], self[name], self._fits(name))
+        return simulation_seconds(
+            self._study.facts[self[name].population], self[name], self._fits(name)
+        )
 
     def _fits(self, name: str) -> bool:
         """Say whether the task fits its method, and does not only read the directions."""
         task, stored = self[name], [self[x] for x in self._directions.get(name, ())]
         if task.stage != "cells" or not stored:
             return bool(task.method)
-        return stored[0].replicates < task.replicates or (task.r or 0) > (stored[0].r or STORED_DIMENSIONS)
+        return stored[0].replicates < task.replicates or (task.r or 0) > (
+            stored[0].r or STORED_DIMENSIONS
+        )
 
     def _part_count(self, name: str) -> int:
         """Split a task that is known to be slow, or that runs code of unknown speed."""

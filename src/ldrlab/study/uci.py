@@ -17,7 +17,7 @@ import certifi
 import pandas as pd
 from ucimlrepo import fetch as client
 
-from ldrlab.study.settings.yamlfile import read_yaml
+from ldrlab.study.yamlfile import read_yaml
 from ldrlab.utils.errors import InputError, listed
 from ldrlab.utils.storage import replacing, write_text
 
@@ -112,9 +112,6 @@ def check_against_snapshot(table: pd.DataFrame, snapshot: Path, uci: int) -> Non
             f"{problem}: {(theirs - kept).total()} of its rows are new, and "
             f"{(kept - theirs).total()} of the snapshot's are gone. {advice}"
         )
-
-
-# Get a UCI data set. If it has a snapshot, those are the rows used, whatever UCI's order.
 
 
 def _from_uci(uci: int, snapshots: list[str], rows: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ldrlab.core.linalg import Array
 from ldrlab.tables.column_names import ROW_NAME_HEADERS, is_id_name, names_rows
+from ldrlab.tables.imputation import BELOW_DETECTION
 from ldrlab.tables.numbers import (
     MISSING,
     MOST_GRADES,
@@ -26,7 +27,6 @@ from ldrlab.tables.numbers import (
     without_units,
     written_number,
 )
-from ldrlab.tables.preprocessing import BELOW_DETECTION
 from ldrlab.tables.reading import Reading
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, counted, listed

@@ -208,8 +208,6 @@ def has_unnamed_row_names(header: Line, body: list[Line], wanted: Collection[str
     return _could_name_rows(first) and not is_first_named
 
 
-# Tables that have a column for each sample, as those of genes and spectra do.
-
 ADVICE = "if each column is a sample and each row a feature, give --transpose"
 
 

@@ -20,8 +20,6 @@ from ldrlab.tables.reading import Reading, naming
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, counted, listed, suggestion
 
-# A table of measurements, with its labels from a second file.
-
 MOST_POSSIBLE_KEYS = 10  # each takes a pass over the file
 is_row_name = ROW_NAME_HEADERS.fullmatch
 

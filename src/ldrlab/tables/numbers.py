@@ -14,10 +14,8 @@ import numpy as np
 
 from ldrlab.core.linalg import Array
 from ldrlab.tables.column_names import are_dates
-from ldrlab.tables.preprocessing import BELOW_DETECTION
+from ldrlab.tables.imputation import BELOW_DETECTION
 from ldrlab.utils.errors import InputError
-
-# How people write a number, or the lack of one, in a cell.
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-"}
 NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
@@ -97,8 +95,6 @@ def written_number(cell: str) -> Written | None:
     return Written(-value if parts["minus"] or parts["inner_minus"] else value, sign)
 
 
-# Tell a decimal mark from one that parts thousands, and refuse where that is not clear.
-
 OTHER = {".": ",", ",": "."}
 MARKED = {mark: re.compile(rf"^.*(\d[{mark}]|[{mark}]\d).*$", re.M) for mark in OTHER}
 # In 1,234 or 1.234 the mark could part thousands; in any other number it cannot.
@@ -166,8 +162,6 @@ def check_marks(columns: Mapping[str, Marks], delimiter: str, decimal: str | Non
                 f"'{mark}' or --decimal '{OTHER[mark]}' (`decimal` in a population file)"
             )
 
-
-# Find the unit that follows the numbers of a column, as in `120.5 ng/mL`.
 
 WITH_UNIT = re.compile(
     r"""\s*(?P<number>(?> [<>≤≥=]*\s*[-+−]?[\d.,]*\d([eE][-+]?\d+)? ))

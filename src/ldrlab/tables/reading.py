@@ -22,7 +22,7 @@ ALL_COMMANDS = (*WITH_LABELS, PREDICT)
 
 def as_name(value: object) -> str:
     """Spell a column or a class as the reader does, so that 1 and "1" are alike."""
-    from ldrlab.tables.formats import spelt  # pandas is slow to import
+    from ldrlab.tables.spelling import spelt  # pandas is slow to import
 
     return spelt(value).strip()
 

@@ -5,10 +5,11 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+from typing import Any, TypeVar
 
 from ldrlab.layout import PACKAGE
 from ldrlab.utils.dependencies import RECORDER
@@ -16,6 +17,7 @@ from ldrlab.utils.errors import InputError, suggestion
 from ldrlab.utils.r_bridge import load_r_file
 
 SUFFIXES = (".py", ".R", ".r")  # of a user's files
+Declaration = TypeVar("Declaration", bound=Any)
 _FOLDERS: list[str] = []  # of the user's files that were loaded, which they may import from
 
 
@@ -59,6 +61,12 @@ def load_file(file: Path, source: bytes | None = None) -> ModuleType:
     with blaming(file):
         exec(compile(file.read_bytes() if source is None else source, file, "exec"), vars(module))
     return module
+
+
+def declared(protocol: type[Declaration], module: ModuleType) -> Declaration:
+    """Read a plugin's file into a dataclass, whose fields are all the names that it may define."""
+    names = {field.name for field in fields(protocol)}
+    return protocol(**{name: value for name, value in vars(module).items() if name in names})
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,6 @@ from numpy.typing import NDArray
 from ldrlab import __version__
 from ldrlab.utils.errors import InputError
 
-# Write a file whole or not at all.
-
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
@@ -43,9 +41,6 @@ def write_text(path: str | Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
-# Tell files apart by their content.
-
-
 @cache
 def _sha256(file: Path, *_: int) -> str:
     with file.open("rb") as data:
@@ -60,8 +55,6 @@ def checksum(path: str | Path) -> str | None:
             return _sha256(file, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
     return None
 
-
-# NumPy archives that record their format and what made them.
 
 FORMAT = 1  # of a study's files
 VERSIONS = {"ldrlab": __version__, "numpy": np.__version__, "python": platform.python_version()}

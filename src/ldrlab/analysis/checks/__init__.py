@@ -1,13 +1,11 @@
 """Checks that look for reasons not to believe an error, one per file. None changes the cohort.
 
-Each defines its `KIND`, what it `LOOKS_FOR`, and `check(context)`, which yields a `Suspicion` for
-each thing that it finds. One that cannot always see defines `obstacle(context)`, which says why
-not. To add one, list it in CHECKS.
+To add one, write its file and list it in CHECKS.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from importlib import import_module
-from types import ModuleType
 from typing import NamedTuple
 
 from ldrlab.analysis.checks._context import (
@@ -22,6 +20,7 @@ from ldrlab.analysis.checks._context import (
     outcomes_by_kind,
 )
 from ldrlab.analysis.checks._people import refuse_possible_subjects
+from ldrlab.utils.plugins import declared
 
 __all__ = [
     "FOUND",
@@ -52,6 +51,16 @@ CHECKS = (  # the gravest first
 )
 
 
+@dataclass(frozen=True)
+class CheckFile:
+    """What a check's file defines."""
+
+    KIND: str
+    LOOKS_FOR: str
+    check: Callable[[Context], Iterable[Suspicion]]
+    obstacle: Callable[[Context], str | None] = lambda _: None  # why it can't see, in this table
+
+
 class Inspection(NamedTuple):
     """What one check made of the table, before any model was fitted."""
 
@@ -72,12 +81,13 @@ class Inspection(NamedTuple):
         return Outcome(self.kind, self.looks_for, obstacle, cautions)
 
 
-def _inspection(check: ModuleType, context: Context) -> Inspection:
-    obstacle = check.obstacle(context) if hasattr(check, "obstacle") else None
+def _inspection(name: str, context: Context) -> Inspection:
+    check = declared(CheckFile, import_module(f"{__name__}.{name}"))
+    obstacle = check.obstacle(context)
     suspicions = [] if obstacle else list(check.check(context))
     return Inspection(check.KIND, check.LOOKS_FOR, obstacle, suspicions)
 
 
 def inspect(context: Context) -> list[Inspection]:
     refuse_possible_subjects(context)
-    return [_inspection(import_module(f"{__name__}.{name}"), context) for name in CHECKS]
+    return [_inspection(name, context) for name in CHECKS]

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from ldrlab.analysis.checks._likeness import Grouping, Neighbours, alike_groupings
+from ldrlab.analysis.checks._groupings import Grouping, alike_groupings
+from ldrlab.analysis.checks._likeness import Neighbours
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.options import Options
 from ldrlab.core.linalg import Array
 from ldrlab.tables.columns import Column
 from ldrlab.tables.schema import Schema
-
-# What a check comes to: a warning, nothing seen, or not run.
 
 FOUND, NOT_RUN, NOTHING_SEEN = STATES = ("found", "not_run", "nothing_seen")  # the gravest first
 

@@ -7,7 +7,7 @@ out, it would leave a subject's rows on both sides of a split. Only the user kno
 import numpy as np
 
 from ldrlab.analysis.checks._context import Context
-from ldrlab.analysis.checks._likeness import LEVEL, implied_features, whole_column
+from ldrlab.analysis.checks._groupings import LEVEL, implied_features, whole_column
 from ldrlab.core.disclosure import MOST_NAMED_LEVELS
 from ldrlab.core.linalg import Array
 from ldrlab.tables.column_names import are_dates

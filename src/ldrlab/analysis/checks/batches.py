@@ -7,16 +7,16 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
-from ldrlab.analysis.checks._likeness import LEVEL, Grouping, whole_column
+from ldrlab.analysis.checks._groupings import LEVEL, Grouping, whole_column
 from ldrlab.analysis.data.cohort import Cohort
-from ldrlab.analysis.data.dataset import aliases
-from ldrlab.analysis.metrics.markers import rank_tests
+from ldrlab.analysis.data.row_names import aliases
+from ldrlab.analysis.metrics.rank_tests import rank_tests
 from ldrlab.core.intervals import has_risen
 from ldrlab.core.linalg import Array
 from ldrlab.tables.column_names import are_dates, names_batches, names_subjects, words
 from ldrlab.tables.columns import Column
 from ldrlab.tables.features import pooled_category
-from ldrlab.tables.schema import are_many_and_small
+from ldrlab.tables.subjects import are_many_and_small
 from ldrlab.utils import limits
 from ldrlab.utils.errors import flag
 

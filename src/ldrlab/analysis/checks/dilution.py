@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
-from ldrlab.analysis.checks._likeness import LEVEL
-from ldrlab.analysis.metrics.markers import class_aucs, rank_tests
+from ldrlab.analysis.checks._groupings import LEVEL
+from ldrlab.analysis.metrics.markers import class_aucs
+from ldrlab.analysis.metrics.rank_tests import rank_tests
 from ldrlab.core.intervals import has_risen
-from ldrlab.tables.preprocessing import PQN, Normaliser
+from ldrlab.tables.normalisation import PQN, Normaliser
 
 KIND = "dilution"
 LOOKS_FOR = "one factor that scales all of a row's amounts, and that the answer rests on"

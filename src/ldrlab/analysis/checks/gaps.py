@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
-from ldrlab.analysis.checks._likeness import LEVEL
+from ldrlab.analysis.checks._groupings import LEVEL
 from ldrlab.analysis.data.cohort import Cohort
-from ldrlab.analysis.metrics.markers import rank_tests
+from ldrlab.analysis.metrics.rank_tests import rank_tests
+from ldrlab.core.class_weights import class_means
 from ldrlab.core.columns import medians
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import class_means
 from ldrlab.utils.errors import flag, listed
 
 KIND = "gaps"

@@ -11,13 +11,13 @@ import numpy as np
 from scipy.special import gammaln
 
 from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
-from ldrlab.analysis.checks._likeness import LEVEL
+from ldrlab.analysis.checks._groupings import LEVEL
 from ldrlab.analysis.data.cohort import Cohort
+from ldrlab.core.class_weights import balanced_weights
 from ldrlab.core.columns import distinct_counts, medians
 from ldrlab.core.intervals import has_risen
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import balanced_weights
-from ldrlab.tables.preprocessing import with_medians
+from ldrlab.tables.imputation import with_medians
 from ldrlab.utils import limits
 from ldrlab.utils.errors import flag, listed
 
@@ -93,9 +93,6 @@ def obstacle(context: Context) -> str | None:
 def check(context: Context) -> Iterator[Suspicion]:
     if leaks := _leaks(context.cohort):  # one would hide another, so all are left out at once
         yield Suspicion(tuple(leaks), partial(_text, leaks), (Variant(without=tuple(leaks)),))
-
-
-# How well each column alone gives the label, by the simplest rules, and whether chance could.
 
 
 def cut_errors(values: Array, labels: Array) -> Array:

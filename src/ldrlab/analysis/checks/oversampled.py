@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
-from ldrlab.analysis.checks._likeness import LEVEL, squared_distances
+from ldrlab.analysis.checks._groupings import LEVEL
+from ldrlab.analysis.checks._likeness import squared_distances
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.core.columns import distinct_counts
 from ldrlab.core.linalg import Array, spreads

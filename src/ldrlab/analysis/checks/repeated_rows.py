@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ldrlab.analysis.checks import _likeness
+from ldrlab.analysis.checks import _stretches
 from ldrlab.analysis.checks._context import Context, Suspicion, Variant, Wording
-from ldrlab.analysis.checks._likeness import Grouping
+from ldrlab.analysis.checks._groupings import Grouping
+from ldrlab.core.duplicates import joined
 from ldrlab.core.intervals import has_risen
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import joined
-from ldrlab.tables.schema import SubjectRule, are_many_and_small, find_subjects
+from ldrlab.tables.subjects import SubjectRule, are_many_and_small, find_subjects
 
 KIND = "repeated_rows"
 LOOKS_FOR = "an ID, a counter or an order of the rows that shows several rows to be of one subject"
@@ -88,6 +88,6 @@ def check(context: Context) -> Iterator[Suspicion]:
         yield _too_few(rule)
         return
     grouping = next((x for x in context.alike_groupings if are_many_and_small(x.numbers)), None)
-    stretches = _likeness.alike_stretches(cohort, context.neighbours.ranks)
+    stretches = _stretches.alike_stretches(cohort, context.neighbours.ranks)
     if grouping or stretches is not None:
         yield _suspected(grouping, stretches, context)

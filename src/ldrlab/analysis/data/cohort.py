@@ -7,19 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from ldrlab.analysis.options import EQUAL, SHARES, Options
-from ldrlab.core.columns import distinct_counts
+from ldrlab.core.columns import distinct_counts, is_spectrum
 from ldrlab.core.disclosure import FEWEST_COLUMNS, FEWEST_SUBJECTS, is_describable, is_rare
+from ldrlab.core.duplicates import duplicate_groups, joined
+from ldrlab.core.folds import by_first_row
 from ldrlab.core.intervals import Units
 from ldrlab.core.linalg import Array
+from ldrlab.core.ordering import column_order, row_order
 from ldrlab.core.parameters import by_class, checked_priors, group_numbers, too_faint
-from ldrlab.core.rows import (
-    by_first_row,
-    column_order,
-    duplicate_groups,
-    is_spectrum,
-    joined,
-    row_order,
-)
 from ldrlab.tables.column_names import ROW_NAME_HEADERS
 from ldrlab.tables.columns import censored_notes, check_numbers
 from ldrlab.tables.features import (
@@ -31,8 +26,9 @@ from ldrlab.tables.features import (
     pooled_category,
 )
 from ldrlab.tables.labelled import Table
-from ldrlab.tables.preprocessing import SNV
-from ldrlab.tables.schema import COVARIATE, Schema, SubjectRule
+from ldrlab.tables.normalisation import SNV
+from ldrlab.tables.schema import COVARIATE, Schema
+from ldrlab.tables.subjects import SubjectRule
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, counted, listed, prefixed
 

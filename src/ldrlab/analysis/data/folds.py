@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ldrlab.core.folds import NEVER, by_first_row, stratified_folds
 from ldrlab.core.linalg import Array
 from ldrlab.core.parameters import check_class_sizes
-from ldrlab.core.rows import NEVER, by_first_row, stratified_folds
 from ldrlab.utils.errors import InputError
 
 FOLDS, FOLDS_OF_MANY_ROWS, MANY_ROWS = 10, 5, 2000

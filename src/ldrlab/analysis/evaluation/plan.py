@@ -18,13 +18,12 @@ from ldrlab.analysis.evaluation.experiments import (
     CrossValidation,
     Experiment,
     Runner,
-    first_round_error,
     run_experiments,
-    shuffled_experiments,
 )
+from ldrlab.analysis.evaluation.permutation import first_round_error, shuffled_experiments
 from ldrlab.analysis.evaluation.reliance import ColumnSet
 from ldrlab.analysis.metrics.predictions import Predictions
-from ldrlab.analysis.models import training_set
+from ldrlab.analysis.models import panel
 from ldrlab.analysis.models.calls import BALANCED, SENSITIVITY, THRESHOLD
 from ldrlab.analysis.models.contenders import Contender
 from ldrlab.analysis.models.procedure import FinalFit, Procedure, fitting
@@ -33,8 +32,8 @@ from ldrlab.analysis.models.training_set import PreparationSettings, unimputed_p
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.intervals import LEAST_RISE, has_risen
 from ldrlab.core.linalg import Array
-from ldrlab.estimators.reduced import principal_components_for
 from ldrlab.reduction.methods import load_method
+from ldrlab.reduction.sample import principal_components_for
 from ldrlab.tables.columns import Column
 from ldrlab.utils.errors import InputError, counted, prefixed
 from ldrlab.utils.workers import WorkerDiedError
@@ -197,7 +196,7 @@ def _check_reduction(experiment: Experiment) -> None:
 def _other_panels(balanced: Experiment) -> dict[int, Experiment]:
     cohort, recipe, panels = balanced.cohort, balanced.procedure.recipe, {}
     markers = len(cohort.features) - len(cohort.covariates)
-    for size in training_set.sizes_around(recipe.panel, markers) if recipe.panel else []:
+    for size in panel.sizes_around(recipe.panel, markers) if recipe.panel else []:
         other = recipe._replace(panel=size if size < markers else None)
         procedure = replace(balanced.procedure, recipe=other)
         panels[size] = Experiment(procedure, cohort, balanced.folds[:CURVE_REPEATS])

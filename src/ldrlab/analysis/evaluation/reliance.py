@@ -16,11 +16,11 @@ from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.folds import splits
 from ldrlab.analysis.metrics.markers import feature_strengths
 from ldrlab.analysis.models.training_set import PreparationSettings, prepare
+from ldrlab.core.class_weights import balanced_weights, class_means
 from ldrlab.core.columns import f_statistics, mid_ranks, ranks_among
 from ldrlab.core.intervals import has_risen
 from ldrlab.core.linalg import Array, spreads
-from ldrlab.core.rows import balanced_weights, class_means
-from ldrlab.tables.preprocessing import with_medians
+from ldrlab.tables.imputation import with_medians
 
 MOST_COLUMNS = 3  # that are named, unless the first set alone has more
 MOST_IN_A_SET = 12  # a column with more stand-ins is part of a diffuse signal, as in a spectrum

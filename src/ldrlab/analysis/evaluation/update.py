@@ -8,27 +8,24 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.data.folds import repeated_folds, splits
 from ldrlab.analysis.metrics.calibration import Risks, headline_measures
 from ldrlab.analysis.metrics.predictions import Predictions
-from ldrlab.analysis.models.calls import (
-    BALANCED,
-    SENSITIVITY,
-    CallRule,
-    plausible_cutoffs,
-)
-from ldrlab.analysis.models.classifier import PrivateRows, kept_summary
+from ldrlab.analysis.models.calls import BALANCED, SENSITIVITY, CallRule
+from ldrlab.analysis.models.cutoffs import plausible_cutoffs
+from ldrlab.analysis.models.private_rows import PrivateRows, kept_summary
 from ldrlab.analysis.models.saved import Recalibration, SavedModel
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array
+from ldrlab.core.logistic import class_intercepts, fit_logistic
 from ldrlab.utils.errors import InputError, prefixed
 
 SLOPES = (0.01, 10)  # one that is not positive would turn the model round
+RIDGE = 1e-10  # it only keeps the fit to classes that do not overlap finite
 
 
 class Update(NamedTuple):
@@ -43,21 +40,13 @@ def fit_recalibration(issued: Predictions, priors: Array) -> Recalibration:
     logs, labels, m = issued.scores[0], issued.labels, len(priors)
     slopes = [Risks.of(issued, i, priors).slope for i in (range(m) if m > 2 else [1])]
     needs_slope = any(not slope.low <= 1 <= slope.high for slope in slopes)
-    targets = np.eye(m)[labels] * (priors / np.bincount(labels))[labels, None]
-
-    def loss_and_gradient(parameters: Array) -> tuple[float, Array]:
-        updated = Recalibration(parameters[0], parameters[1:])(logs)
-        residuals = np.exp(updated) * targets.sum(axis=1, keepdims=True) - targets
-        return -float(np.vdot(targets, updated)), np.append(
-            np.vdot(residuals, logs), residuals.sum(axis=0)
-        )
-
-    bounds = [SLOPES if needs_slope else (1, 1), *[(None, None)] * m]
-    options = {"ftol": 0, "gtol": 1e-10}
-    best = minimize(
-        loss_and_gradient, np.append(1, np.zeros(m)), jac=True, bounds=bounds, options=options
-    ).x
-    return Recalibration(float(best[0]), best[1:] - best[1])
+    weights, slope = (priors / np.bincount(labels))[labels], 1.0
+    intercepts = class_intercepts(len(labels), m)[..., 1:]
+    if needs_slope:
+        free = fit_logistic(np.dstack([logs, intercepts]), labels, weights, RIDGE)
+        slope = float(np.clip(free[0], *SLOPES))
+    offsets = fit_logistic(intercepts, labels, weights, RIDGE, slope * logs)
+    return Recalibration(slope, np.append(0, offsets))
 
 
 def _updated_rule(model: SavedModel, step: Recalibration, priors: Array) -> CallRule:

@@ -126,6 +126,7 @@ class Risks:
         """Return that of `term` (repeats, N) in a logistic regression offset by the log odds.
 
         Each of any `strata` has an intercept of its own. One with a single outcome says nothing.
+        Sites may be hundreds, so their intercepts are solved apart, as `core.logistic` can't do.
         """
         numbers = np.zeros(len(self.weights), dtype=int) if strata is None else strata
         shares = np.bincount(numbers, self.is_positive) / np.bincount(numbers)

@@ -1,8 +1,6 @@
 """The models that `compare` can score: any baseline, any reduction, or a user's classifier."""
 
-import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -11,72 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
-from sklearn import config_context
-from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import get_routing_for_object
 
 from ldrlab.analysis.models.reduction import FittedReduction
+from ldrlab.analysis.models.routing import fit_with_groups
 from ldrlab.analysis.models.training_set import TrainingSet
 from ldrlab.analysis.options import Options
 from ldrlab.core.linalg import Array
 from ldrlab.core.parameters import by_class
 from ldrlab.estimators.base import Probabilities
-from ldrlab.estimators.baselines import classifier_in, configured
+from ldrlab.estimators.baselines import BaselineFile, classifier_in, configured
 from ldrlab.reduction.components import WIDE
 from ldrlab.reduction.methods import METHODS
 from ldrlab.utils.errors import InputError, prefixed, suggestion
-from ldrlab.utils.plugins import BASELINES, load_file
-
-# Tell a scikit-learn classifier the groups, if it has folds of its own that need them.
-
-
-def _requests_groups(estimator: Any) -> bool:
-    """Say whether any part asks for groups.
-
-    A pipeline routes groups to a selector inside it, but does not say so: ask each part.
-    """
-    parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
-    for part in (estimator, *(part for part in parts if isinstance(part, BaseEstimator))):
-        with suppress(NotImplementedError):  # a few of scikit-learn's own do not route
-            if get_routing_for_object(part).consumes("fit", ["groups"]):
-                return True
-    return False
-
-
-def _unrouted_keyword(estimator: Any) -> str | None:
-    """Return the keyword for a last step that takes groups, and has neither requested nor declined
-    them.
-    """
-    prefix = ""
-    while isinstance(estimator, Pipeline):
-        name, estimator = estimator.steps[-1]
-        prefix += f"{name}__"
-    if "groups" not in inspect.signature(estimator.fit).parameters:
-        return None
-    requests = getattr(getattr(get_routing_for_object(estimator), "fit", None), "requests", {})
-    return None if requests.get("groups") is False else f"{prefix}groups"
-
-
-def fit_with_groups(estimator: Any, X: Any, y: Array, groups: Array | None) -> Any:
-    """Fit the classifier, and pass on the groups.
-
-    Metadata routing is on for the call whatever the caller's setting, because without it a search
-    would keep the groups from the classifier inside it.
-    """
-    if groups is None:
-        return estimator.fit(X, y)
-    with config_context(enable_metadata_routing=True):
-        if _requests_groups(estimator):
-            return estimator.fit(X, y, groups=groups)
-        keyword = _unrouted_keyword(estimator)
-    if keyword is None:
-        return estimator.fit(X, y)
-    with config_context(enable_metadata_routing=False):
-        return estimator.fit(X, y, **{keyword: groups})
-
-
-# To add one, write a file in baselines/. To have it scored by default, list it in RIVALS.
+from ldrlab.utils.plugins import BASELINES, declared, load_file
 
 MIXTURE, BLEND, FORMULA = SAVABLE = ("mixture", "blend", "formula")
 RIVALS = (
@@ -179,7 +124,7 @@ class Contender:
             return f"{self.name} (your file)"
         if self.is_reduction:
             return f"reduction: {self.name}"
-        return getattr(self.module, "TITLE", self.name)
+        return declared(BaselineFile, self.module).TITLE or self.name
 
     def training_set(self, shared: TrainingSet) -> TrainingSet:
         """Return the rows as this model takes them."""
@@ -189,19 +134,20 @@ class Contender:
         """Return the classifier, and whether it takes principal components for the features."""
         (rows, p), counts = training.values.shape, np.bincount(training.labels)
         is_wide = p > max(rows, WIDE)
-        is_on_axes = is_wide and not self.is_users and hasattr(self.module, "on_principal_axes")
-        if is_on_axes:
+        on_axes = declared(BaselineFile, self.module).on_principal_axes
+        is_on_axes = is_wide and not self.is_users and on_axes is not None
+        if on_axes and is_on_axes:
             varying = max(1, np.isfinite(training.components.spread).sum())
-            prototype = self.module.on_principal_axes(varying)
+            prototype = on_axes(varying)
         else:
-            prototype = classifier_in(self.module, "classifier" if self.is_users else "for_a_table")
+            prototype = classifier_in(self.module, not self.is_users)
         if not hasattr(prototype, "predict_proba"):
             # Weights on the classes put its boundary where the call's would be.
             costs = priors / cuts
             return configured(prototype, costs / costs.sum(), counts, 0), is_on_axes
         # No weights, which would leave it unclear what prevalence a forest's votes assume.
         classifier = configured(prototype, counts / counts.sum(), counts, 0)
-        if not self.is_users and hasattr(classifier, "priors"):
+        if not self.is_users and "priors" in classifier.get_params():
             classifier.set_params(priors=priors.tolist())
         return classifier, is_on_axes
 

@@ -8,9 +8,9 @@ from ldrlab.analysis.models.calls import SENSITIVITY, CallRule
 from ldrlab.analysis.models.guards import Ranges
 from ldrlab.analysis.models.integrity import faults, gives_probabilities
 from ldrlab.analysis.models.overlap import CohortSummary, Fingerprints
+from ldrlab.analysis.models.preparation import Preparation
 from ldrlab.analysis.models.reduction import ReducedRule
 from ldrlab.analysis.models.saved import Recalibration, Rule, SavedModel, Training
-from ldrlab.analysis.models.training_set import Preparation
 from ldrlab.analysis.options import FilePath
 from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array
@@ -19,9 +19,11 @@ from ldrlab.estimators.formula import FormulaRule
 from ldrlab.estimators.mixture import MixedRule
 from ldrlab.estimators.mixture_parts import RANKED, SLOPES, Forms
 from ldrlab.tables.features import Feature
-from ldrlab.tables.preprocessing import Imputer, MedianImputer, Normaliser
+from ldrlab.tables.imputation import Imputer, MedianImputer
+from ldrlab.tables.normalisation import Normaliser
 from ldrlab.tables.reading import Reading
-from ldrlab.tables.schema import ColumnSpec, Schema, SubjectRule
+from ldrlab.tables.schema import ColumnSpec, Schema
+from ldrlab.tables.subjects import SubjectRule
 from ldrlab.utils.storage import Archive, archive_bytes
 
 FORMAT = 5

@@ -20,8 +20,6 @@ from ldrlab.core.linalg import Array
 from ldrlab.tables.numbers import NINES
 from ldrlab.utils.errors import listed
 
-# Know the training rows well enough to say when a new row, or a whole column, is unlike them.
-
 FALSE_ALARMS = 0.03  # the share of ordinary new rows that the limits are set to flag
 # A limit lies past the training rows' extreme by a margin, which is a multiple of that extreme's
 # distance from the median.

@@ -14,8 +14,9 @@ from ldrlab.core.linalg import Array
 from ldrlab.estimators.mixture import PARTS
 from ldrlab.reduction.methods import METHODS
 from ldrlab.tables.features import Feature, owners
-from ldrlab.tables.preprocessing import LEVELS, NORMALISATIONS
-from ldrlab.tables.schema import COLUMN, COUNTER, STEM
+from ldrlab.tables.imputation import LEVELS
+from ldrlab.tables.normalisation import NORMALISATIONS
+from ldrlab.tables.subjects import COLUMN, COUNTER, STEM
 from ldrlab.utils.storage import Archive
 
 # The arrays of each shape, in the letters of docs/model-format.md. A letter that no setting fixes

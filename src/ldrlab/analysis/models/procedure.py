@@ -15,24 +15,15 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from ldrlab.analysis.data.cohort import Cohort
-from ldrlab.analysis.models.calls import (
-    BALANCED,
-    SENSITIVITY,
-    THRESHOLD,
-    CallRule,
-    cutoff,
-)
+from ldrlab.analysis.models.calls import BALANCED, SENSITIVITY, THRESHOLD, CallRule
 from ldrlab.analysis.models.contenders import BLEND, FORMULA, MIXTURE, Contender, Scores
+from ldrlab.analysis.models.cutoffs import cutoff
+from ldrlab.analysis.models.preparation import Preparation
 from ldrlab.analysis.models.reduction import FittedReduction, fishers_plane
-from ldrlab.analysis.models.training_set import (
-    Preparation,
-    PreparationSettings,
-    TrainingSet,
-    prepare,
-)
+from ldrlab.analysis.models.training_set import PreparationSettings, TrainingSet, prepare
 from ldrlab.analysis.options import LIKELIEST
+from ldrlab.core.folds import by_first_row, stratified_folds
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import by_first_row, stratified_folds
 from ldrlab.estimators.formula import bootstrap_coefficients
 from ldrlab.utils.errors import InputError
 from ldrlab.utils.plugins import blaming

@@ -7,21 +7,22 @@ import numpy as np
 from scipy.special import softmax
 
 from ldrlab.analysis.models.training_set import TrainingSet
+from ldrlab.core.class_weights import balanced_weights
+from ldrlab.core.folds import NEVER, held_out_rows, least
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import project, row_moments, total, whitener
 from ldrlab.core.parameters import check_class_sizes
-from ldrlab.core.rows import NEVER, balanced_weights
 from ldrlab.core.rule import Rule, fit_rule, scores
 from ldrlab.estimators.base import Probabilities
 from ldrlab.estimators.blend import BlendedRule
-from ldrlab.estimators.blend_candidates import NONE
-from ldrlab.estimators.reduced import MethodSample, check_can_run, principal_components_for
-from ldrlab.estimators.weights import calibrating_offsets
+from ldrlab.estimators.calibration import calibrating_offsets, mean_temperature
+from ldrlab.estimators.straightening import NONE
 from ldrlab.reduction.classifiers import quadratic, shrunk_quadratic
 from ldrlab.reduction.components import WIDE
 from ldrlab.reduction.criteria import cv
+from ldrlab.reduction.cross_validation import held_out_scores, scores_at_each_r
 from ldrlab.reduction.methods import Method, load_method
-from ldrlab.reduction.tuning import held_out_scores, scores_at_each_r
+from ldrlab.reduction.sample import MethodSample, check_can_run, principal_components_for
 
 PLANE = 2
 # The quadratic rule's log odds grow as a square, and real tails are heavier than normal ones. So a
@@ -100,7 +101,7 @@ def _calibration(logs: Array, labels: Array, counts: Array) -> tuple[Array, Arra
         of_true_class = leads[labels, :, np.arange(len(labels))].sum(axis=0)
         fits[k] = of_true_class - np.log(np.exp(leads).sum(axis=0)).sum(axis=1) + LOG_PRIOR
     k = round(softmax(fits).sum(axis=1) @ np.arange(len(KNEES)))
-    slope = np.exp(softmax(fits[k]) @ np.log(slopes[k]))
+    slope = mean_temperature(slopes[k], fits[k])
     offsets = calibrating_offsets(slope * _bent(logs, KNEES[k]).T, labels, counts)
     return np.array([KNEES[k], slope]), offsets
 
@@ -123,7 +124,11 @@ class FinalReduction(NamedTuple):
 
 
 class FittedReduction(Probabilities):
-    """It counts the classes alike. Inner folds choose r, unless it is given, and calibrate it."""
+    """It counts the classes alike. Inner folds choose r, unless it is given, and calibrate it.
+
+    `ReducedQDA` is the paper's rule as it stands, for scikit-learn. This one is calibrated, and
+    shares a fold's components with the other rivals. Both fit through `MethodSample`.
+    """
 
     def __init__(
         self,
@@ -155,15 +160,16 @@ class FittedReduction(Probabilities):
         tried = list(cv.dimensions(sample.problem(wanted=given or 1), folds))
         tried = [min(given, tried[-1])] if given else tried
         logs = np.zeros((len(tried), len(self.classes_), len(labels)))
-        for is_held, _, each_r in held_out_scores(
-            [sample.method], tried, quadratic.fit, sample.moments, sample.rows[None], folds
-        ):
+        for is_held in held_out_rows(folds):
+            (each_r,) = held_out_scores(
+                [sample.method], tried, quadratic.fit, sample.moments, sample.rows[None], is_held
+            )
             logs[..., is_held] = -each_r[:, 0] / 2
         is_held = folds != NEVER
         if not is_held.any():  # every fold has too much of a class
             return given or 1, np.ones(2), np.zeros(len(self.classes_))
         errors = (logs.argmax(axis=1) != labels) @ (balanced_weights(labels) * is_held)
-        best = int(errors.round(10).argmin())
+        best = int(least(errors))
         calibration = _calibration(logs[best][:, is_held], labels[is_held], np.bincount(labels))
         return given or tried[best], *calibration
 

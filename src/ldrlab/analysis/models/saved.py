@@ -13,8 +13,8 @@ from ldrlab.analysis.data.new_rows import NewRows
 from ldrlab.analysis.models.calls import BALANCED, CallRule
 from ldrlab.analysis.models.guards import Guards, Ranges
 from ldrlab.analysis.models.overlap import CohortSummary, Fingerprints
+from ldrlab.analysis.models.preparation import Preparation
 from ldrlab.analysis.models.reduction import ReducedRule
-from ldrlab.analysis.models.training_set import Preparation
 from ldrlab.analysis.options import LIKELIEST
 from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array
@@ -22,7 +22,7 @@ from ldrlab.estimators.base import SCORED_NUMBERS
 from ldrlab.estimators.blend import BlendedRule
 from ldrlab.estimators.formula import FormulaRule
 from ldrlab.estimators.mixture import MixedRule
-from ldrlab.tables.preprocessing import with_low_values
+from ldrlab.tables.imputation import with_low_values
 from ldrlab.tables.schema import SITE, Schema
 
 Rule = MixedRule | BlendedRule | FormulaRule | ReducedRule

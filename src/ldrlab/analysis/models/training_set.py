@@ -1,6 +1,5 @@
 """Prepare a fold's training rows, once for all the models that are fitted to them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -9,135 +8,15 @@ import numpy as np
 
 from ldrlab.analysis.data.cohort import Cohort
 from ldrlab.analysis.data.folds import groups_of
-from ldrlab.core.columns import is_heavily_tied, normal_scores
+from ldrlab.analysis.models.panel import pick
+from ldrlab.analysis.models.preparation import Preparation
 from ldrlab.core.disclosure import blurred_quantiles, is_rare
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import row_moments
 from ldrlab.core.parameters import redundant_features
-from ldrlab.core.rows import balanced_weights, class_means
-from ldrlab.estimators.blend_candidates import LEAST_VARIANCE_RATIO
 from ldrlab.reduction.components import Components
-from ldrlab.tables.preprocessing import (
-    LEVELS,
-    Imputer,
-    MedianImputer,
-    Normaliser,
-    rounded_low_values,
-    with_low_values,
-)
-
-# What is done to a row before the classifier sees it. It is fitted anew in each fold.
-
-NO_COLUMNS = np.zeros(0, dtype=int)
-
-
-class Preparation(NamedTuple):
-    lows: Array  # for a value below a detection limit that is not given
-    normaliser: Normaliser | None
-    used_columns: Array  # those that go on to the classifier, in that order
-    imputer: Imputer | MedianImputer | None = None  # of those. A formula has none
-    gap_columns: Array = NO_COLUMNS  # among those, the ones whose gaps are features too
-
-    def normalised(self, values: Array) -> Array:
-        """Return all the columns, normalised, with NaN for what is missing."""
-        completed = with_low_values(values, self.lows)
-        return self.normaliser.apply(values, completed) if self.normaliser else completed
-
-    def measured(self, values: Array) -> Array:
-        """Return the used columns, normalised, with NaN for what is missing."""
-        return self.normalised(values).take(self.used_columns, axis=1)
-
-    def with_gap_features(self, imputed: Array, measured: Array) -> Array:
-        if not len(self.gap_columns):
-            return imputed
-        return np.hstack([imputed, np.isnan(measured[:, self.gap_columns])])
-
-    def of_new_rows(self, values: Array) -> Array:
-        measured = self.measured(values)
-        imputed = self.imputer.with_means(measured) if self.imputer else measured
-        return self.with_gap_features(imputed, measured)
-
-    @property
-    def sources(self) -> Array:
-        """Return the column that each of the classifier's inputs comes from."""
-        return np.concatenate([self.used_columns, self.used_columns[self.gap_columns]])
-
-    @property
-    def needed_columns(self) -> Array:
-        normalised = self.normaliser.columns if self.normaliser else NO_COLUMNS
-        return np.union1d(self.used_columns, normalised)
-
-    def of_needed_columns(self) -> Self:
-        """Return the same preparation, for a table that has only the needed columns."""
-        needed, normaliser = self.needed_columns, self.normaliser
-        if normaliser:
-            normaliser = normaliser._replace(columns=needed.searchsorted(normaliser.columns))
-        used = needed.searchsorted(self.used_columns)
-        return self._replace(lows=self.lows[needed], normaliser=normaliser, used_columns=used)
-
-
-# Pick a few features that tell the classes apart, and that do not repeat one another.
-
-# Added to variances of 1. It keeps the noise that is left of a near copy from looking useful.
-RIDGE = 0.05
-SPREAD_WEIGHT = 0.5  # evidence from variances is more fragile than that from means
-# A feature is adjusted for a picked one only if their correlation is this many standard errors.
-# Adjusting for chance correlations would add noise at every step.
-CLEAR_CORRELATION = 3
-
-
-def pick(
-    values: Array,
-    labels: Array,
-    owners: Array,
-    count: int,
-    fixed: Sequence[int] = (),
-    is_last_resort: Array | bool = False,
-) -> list[int]:
-    """Return the places of `count` features, best first, by stepwise discriminant analysis.
-
-    Each step takes the feature that adds most to the likelihood of normal classes, given those
-    before it and the `fixed` ones: by its means (Wilks's lambda), and by its variances. In
-    a column of mostly equal values, such as zeros, a variance only repeats the mean, and is 0 by
-    chance in one class. So there the means alone count.
-    """
-    weights, scores = balanced_weights(labels), normal_scores(values)
-    # What the picked features leave unexplained of each column: of all rows, and within classes.
-    total, within = scores - weights @ scores, scores - class_means(scores, labels)[labels]
-
-    spread_weights = SPREAD_WEIGHT * ~is_heavily_tied(values)
-
-    def best_of_the_rest() -> int:
-        variances = class_means(within**2, labels)
-        pooled = variances.mean(axis=0) + RIDGE
-        by_means = np.log((weights @ total**2 + RIDGE) / pooled)
-        ratios = (variances + RIDGE) / pooled + LEAST_VARIANCE_RATIO
-        by_spreads = np.log1p(LEAST_VARIANCE_RATIO) - np.log(ratios).mean(axis=0)
-        gains = np.where(
-            is_last_resort, np.finfo(float).min, by_means + spread_weights * by_spreads
-        )
-        return int(owners[np.where(np.isin(owners, taken), -np.inf, gains).argmax()])
-
-    taken: list[int] = []
-    for step in range(len(fixed) + count):
-        taken.append(fixed[step] if step < len(fixed) else best_of_the_rest())
-        for j in np.flatnonzero(owners == taken[-1]):
-            covariances, variances = (weights * within[:, j]) @ within, weights @ within**2
-            noise = variances * variances[j] * (weights @ weights)
-            is_related = covariances**2 > CLEAR_CORRELATION**2 * noise
-            for left in (total, within):
-                column = left[:, j].copy()
-                slopes = (weights * column) @ left / (weights @ column**2 + 1e-9)
-                left -= np.outer(column, is_related * slopes)
-    return taken[len(fixed) :]
-
-
-def sizes_around(size: int, features: int) -> list[int]:
-    """Return the other sizes of panel whose error the report shows: powers of two, and all
-    features.
-    """
-    powers = (2**k for k in range(size.bit_length() + 2))
-    return sorted({min(other, features) for other in (*powers, features)} - {size})
+from ldrlab.tables.imputation import LEVELS, Imputer, rounded_low_values
+from ldrlab.tables.normalisation import Normaliser
 
 
 class PreparationSettings(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ldrlab.analysis.models.equation import INTERCEPT, LEVEL, MISSING, NORMALISING, Term, gap_text
 from ldrlab.analysis.models.saved import SavedModel
 from ldrlab.tables.features import OTHER
-from ldrlab.tables.preprocessing import PQN, SNV, TOTAL
+from ldrlab.tables.normalisation import PQN, SNV, TOTAL
 from ldrlab.utils.errors import listed
 
 LEAST_DIGITS = 6

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ldrlab.analysis.report import share
 from ldrlab.reporting import FIGURE_FORMATS
-from ldrlab.utils.output_folder import ResultFolder
+from ldrlab.utils.result_folder import ResultFolder
 
 FILES = (
     "summary.json",

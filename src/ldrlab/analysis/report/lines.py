@@ -8,17 +8,12 @@ import numpy as np
 from ldrlab.analysis.checks import NOT_RUN
 from ldrlab.analysis.data.dataset import Dataset
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, ValidationFindings
-from ldrlab.analysis.metrics.differences import (
-    ALIKE,
-    BETTER,
-    LEVEL,
-    WORSE,
-    rivals_line,
-    with_verdict,
-)
+from ldrlab.analysis.metrics.added_value import LEVEL
+from ldrlab.analysis.metrics.rivals import ALIKE, BETTER, WORSE, rivals_line, with_verdict
 from ldrlab.analysis.metrics.strata import AUC, ERROR, RATIO
-from ldrlab.analysis.models.calls import SENSITIVITY, chance_of_falling_short
+from ldrlab.analysis.models.calls import SENSITIVITY
 from ldrlab.analysis.models.contenders import FORMULA, MIXTURE, SAVABLE
+from ldrlab.analysis.models.cutoffs import chance_of_falling_short
 from ldrlab.analysis.models.saved import shares_text
 from ldrlab.analysis.report import share
 from ldrlab.core.columns import distinct_counts

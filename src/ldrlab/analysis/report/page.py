@@ -8,8 +8,18 @@ from ldrlab.analysis.models.file import model_bytes
 from ldrlab.analysis.report import equation_text, lines, share
 from ldrlab.analysis.report.calculator import calculator_page
 from ldrlab.analysis.report.folder import figure_file
-from ldrlab.analysis.report.sections import answer, features, methods, models, performance, picture
-from ldrlab.analysis.report.tables import csv_files, summary
+from ldrlab.analysis.report.sections import (
+    answer,
+    features,
+    methods,
+    models,
+    participants,
+    performance,
+    picture,
+    strata,
+)
+from ldrlab.analysis.report.summary import summary
+from ldrlab.analysis.report.tables import csv_files
 from ldrlab.reporting.figures import FORMATS, in_house_style
 from ldrlab.reporting.html import data_uri, environment
 from ldrlab.utils.errors import counted, listed
@@ -17,12 +27,12 @@ from ldrlab.utils.errors import counted, listed
 SECTIONS = (
     answer.ANSWER_SECTION,
     performance.PERFORMANCE_SECTION,
-    performance.SITES_SECTION,
-    performance.SUBGROUPS_SECTION,
+    strata.SITES_SECTION,
+    strata.SUBGROUPS_SECTION,
     performance.PROBABILITIES_SECTION,
     models.FORMULA_SECTION,
-    features.PARTICIPANTS_SECTION,
-    features.SHIFTS_SECTION,
+    participants.PARTICIPANTS_SECTION,
+    participants.SHIFTS_SECTION,
     features.MARKERS_SECTION,
     features.PANEL_SECTION,
     picture.PICTURE_SECTION,

@@ -1,19 +1,14 @@
-"""Classifiers that take the training rows, in full dimension: one per file.
+"""Classifiers that take the training rows, one per file. This module loads and configures one.
 
-Each defines `classifier`: a scikit-learn classifier, or a function that returns one. A `TITLE`
-names it in the report of a comparison. One that no rotation of the standardized features would
-change may define `on_principal_axes(p)`, which gives the same classifier for the principal
-components of p such features. A wide table has far fewer components than features. A built-in one
-may define `for_a_table`, which `compare` takes in place of `classifier`.
-
-A study's parameters go to that function, or else to the classifier, and `check_parameters` may
-refuse them. A study integrates the error of a classifier that has `reduced_rule()`, and tests any
-other on new rows.
+A study integrates the error of a classifier that has `reduced_rule()`, and tests any other on new
+rows.
 """
 
 import inspect
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -23,13 +18,31 @@ from sklearn.base import clone, is_classifier
 
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import row_labels
+from ldrlab.core.rule import Rule
 from ldrlab.estimators.baselines._function import FunctionClassifier
 from ldrlab.reduction.methods import check_type
 from ldrlab.reduction.tuning import Parameters, combinations
 from ldrlab.utils.errors import InputError, counted, suggestion
-from ldrlab.utils.plugins import BASELINES, blaming
+from ldrlab.utils.plugins import BASELINES, blaming, declared
 
 TRIALS = 3  # samples on which a classifier must fail, for its parameters to be blamed
+
+
+@dataclass(frozen=True)
+class BaselineFile:
+    """What a baseline's file may define. It must have one of the first two."""
+
+    classifier: Any = None  # a scikit-learn classifier, or a function that returns one
+    classify: Callable[..., Any] | None = None  # in R
+    check_parameters: Callable[..., None] | None = None
+    # The rest are for built-in ones.
+    TITLE: str | None = None  # in the report of a comparison
+    for_a_table: Any = None  # what `compare` takes in place of `classifier`
+    # If no rotation of p standardized features changes it: the same classifier for their
+    # principal components, of which a wide table has far fewer.
+    on_principal_axes: Callable[[int], Any] | None = None
+    # Of (rows, labels, priors): the rules of a stack of samples, all at once.
+    rules_for_normal_classes: Callable[[Array, Array, Array], Rule] | None = None
 
 
 def _with_parameters(estimator: Any, parameters: dict[str, Any], others: list[str]) -> Any:
@@ -48,24 +61,27 @@ def _with_parameters(estimator: Any, parameters: dict[str, Any], others: list[st
     return clone(estimator).set_params(**{names[name]: x for name, x in parameters.items()})
 
 
-def classifier_in(module: ModuleType, name: str = "classifier", /, **parameters: Any) -> Any:
-    """Return a copy of the file's classifier of that name, or else of its `classifier`."""
+def classifier_in(module: ModuleType, for_a_table: bool = False, /, **parameters: Any) -> Any:
+    """Return a copy of the file's classifier. Parameters go to its function, or else to it."""
     file, arguments = Path(str(module.__file__)), dict[str, Any]()
-    classifier = getattr(module, name, getattr(module, "classifier", None))
+    declares = declared(BaselineFile, module)
+    classifier = declares.classifier
+    if for_a_table and declares.for_a_table is not None:
+        classifier = declares.for_a_table
     with blaming(file):
         if file.suffix != ".py":
-            if not hasattr(module, "classify"):
+            if not declares.classify:
                 raise InputError(
                     f"{file.name} must define classify <- function(rows, labels, new_rows)"
                 )
-            classifier = FunctionClassifier(module.classify)
+            classifier = FunctionClassifier(declares.classify)
         if isinstance(classifier, type) or (
             callable(classifier) and not hasattr(classifier, "fit")
         ):
-            declared = inspect.signature(classifier).parameters.values()
-            arguments = {x.name: x.default for x in declared if x.default is not x.empty}
-            takes_any = any(x.kind == x.VAR_KEYWORD for x in declared)
-            its_own = [*parameters] if takes_any else [x.name for x in declared]
+            accepted = inspect.signature(classifier).parameters.values()
+            arguments = {x.name: x.default for x in accepted if x.default is not x.empty}
+            takes_any = any(x.kind == x.VAR_KEYWORD for x in accepted)
+            its_own = [*parameters] if takes_any else [x.name for x in accepted]
             arguments |= {key: parameters.pop(key) for key in its_own if key in parameters}
             classifier = classifier(**arguments)
         if not (hasattr(classifier, "get_params") and is_classifier(classifier)):
@@ -74,13 +90,13 @@ def classifier_in(module: ModuleType, name: str = "classifier", /, **parameters:
                 "or a function that returns one"
             )
         classifier = _with_parameters(classifier, parameters, [*arguments])
-        if hasattr(module, "check_parameters"):
-            module.check_parameters(**(arguments or classifier.get_params()))
+        if declares.check_parameters:
+            declares.check_parameters(**(arguments or classifier.get_params()))
         return classifier
 
 
 def load_baseline(entry: str, /, **parameters: Any) -> Any:
-    return classifier_in(BASELINES.load(entry), "classifier", **parameters)
+    return classifier_in(BASELINES.load(entry), False, **parameters)
 
 
 def load_candidates(entry: str, parameters: Parameters) -> list[Any]:

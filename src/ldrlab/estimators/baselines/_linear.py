@@ -5,11 +5,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldrlab.core.class_weights import balanced_weights, class_means
+from ldrlab.core.folds import cross_validated, least, stratified_folds
 from ldrlab.core.linalg import Array, spreads
-from ldrlab.core.rows import balanced_weights, class_means
 from ldrlab.core.rule import Rule
 from ldrlab.estimators.base import InnerFoldClassifier
-from ldrlab.estimators.weights import PROBABILITY_FLOOR
+from ldrlab.estimators.calibration import PROBABILITY_FLOOR
 from ldrlab.reduction.methods import is_number
 from ldrlab.utils.errors import InputError
 
@@ -17,9 +18,9 @@ AUTO = "auto"  # the value of a setting that inner folds are to pick
 LEAST_VARIANCE = 1e-6  # within the classes, of a score whose total variance is near 1
 
 
-def check_setting(name: str, value: object, least: float, most: float = np.inf) -> None:
-    if value != AUTO and not (is_number(value) and least <= value <= most):
-        bounds = f"at least {least:g}" if np.isinf(most) else f"from {least:g} to {most:g}"
+def check_setting(name: str, value: object, lowest: float, most: float = np.inf) -> None:
+    if value != AUTO and not (is_number(value) and lowest <= value <= most):
+        bounds = f"at least {lowest:g}" if np.isinf(most) else f"from {lowest:g} to {most:g}"
         raise InputError(f"{name} must be {AUTO!r}, or {bounds}, not {value!r}")
 
 
@@ -89,17 +90,19 @@ class TunedLinear(LinearScores, InnerFoldClassifier):
         return path
 
     def _best_step(self, values: Array, labels: Array, groups: Array) -> int:
-        weights, fit = balanced_weights(labels), np.zeros(1)
-        for test in self._held_out_rows(labels, groups, self.FOLDS):
+        weights = balanced_weights(labels)
+
+        def losses_of(test: Array) -> Array:
             path = self._fitted_path(values[~test], labels[~test], self._settings())
             logs = path[..., :-1] @ values[test].T + path[..., -1:]
             if self.PICKS_BY_ERROR:
-                fit = fit + (logs.argmax(axis=1) == labels[test]) @ weights[test]
-            else:
-                logs -= np.logaddexp.reduce(logs, axis=1, keepdims=True)
-                of_true_class = np.exp(logs[:, labels[test], np.arange(test.sum())])
-                fit = fit + np.log(of_true_class + PROBABILITY_FLOOR) @ weights[test]
-        return int(fit.round(10).argmax())  # a tie goes to the simpler rule
+                return (logs.argmax(axis=1) != labels[test]) @ weights[test]
+            logs -= np.logaddexp.reduce(logs, axis=1, keepdims=True)
+            of_true_class = np.exp(logs[:, labels[test], np.arange(test.sum())])
+            return -np.log(of_true_class + PROBABILITY_FLOOR) @ weights[test]
+
+        folds = stratified_folds(labels, groups, self.FOLDS, self._rng())
+        return int(least(cross_validated(losses_of, folds)))
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         with self._fitting_in_order(X, y, groups) as (values, labels, together):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldrlab.core.class_weights import class_means
 from ldrlab.core.linalg import Array
-from ldrlab.core.rows import class_means
 from ldrlab.estimators.baselines._linear import AUTO, TunedLinear, check_setting
 
 TITLE = "nearest shrunken centroids"

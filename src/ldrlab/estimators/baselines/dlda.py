@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldrlab.core.rows import class_means
+from ldrlab.core.class_weights import class_means
 from ldrlab.estimators.base import Classifier
 from ldrlab.estimators.baselines._linear import LEAST_VARIANCE, LinearScores
 

@@ -11,9 +11,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ldrlab.core.class_weights import balanced_weights, class_means
+from ldrlab.core.folds import cross_validated, least, stratified_folds
 from ldrlab.core.linalg import Array, invert_lower, pieces, principal_axes, spreads
 from ldrlab.core.moments import Moments
-from ldrlab.core.rows import balanced_weights, class_means
 from ldrlab.core.rule import Rule, fit_rule, scores
 from ldrlab.estimators.base import InnerFoldClassifier
 from ldrlab.estimators.baselines._linear import AUTO, check_setting
@@ -95,14 +96,17 @@ class HDRDA(InnerFoldClassifier):
     def _held_out_errors(self, values: Array, labels: Array, groups: Array, grid: Array) -> Array:
         weights = balanced_weights(labels)
         # No rotation changes the rule, and a wide table has far fewer components than features.
-        values, errors = principal_axes(values - values.mean(axis=0)).scores, np.zeros(len(grid))
-        for test in self._held_out_rows(labels, groups, FOLDS):
-            span = Span.of(values[~test], labels[~test])
+        values = principal_axes(values - values.mean(axis=0)).scores
+
+        def errors_of(test: Array) -> Array:
+            span, errors = Span.of(values[~test], labels[~test]), np.zeros(len(grid))
             points, numbers = values[test] @ span.axes, max(map(np.size, span.roots)) + test.sum()
             for some in pieces(len(grid), numbers):
                 called = span.scores(points, *span.terms(grid[some], self.convex)).argmin(axis=1)
-                errors[some] += (called != labels[test]) @ weights[test]
-        return errors.round(10)
+                errors[some] = (called != labels[test]) @ weights[test]
+            return errors
+
+        return cross_validated(errors_of, stratified_folds(labels, groups, FOLDS, self._rng()))
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         with self._fitting_in_order(X, y, groups) as (values, labels, together):
@@ -110,7 +114,7 @@ class HDRDA(InnerFoldClassifier):
             values, grid = values / spread, self._grid()
             if len(grid) > 1:
                 # A tie goes to the least λ and then the least γ, as the authors' does.
-                grid = grid[[self._held_out_errors(values, labels, together, grid).argmin()]]
+                grid = grid[[least(self._held_out_errors(values, labels, together, grid))]]
             (self.pooling_, self.shrinkage_), span = grid[0], Span.of(values, labels)
             (weight,), (diagonal,) = span.terms(grid, self.convex)
             covariances = np.array([weight * r.T @ r + np.diag(diagonal) for r in span.roots])

@@ -2,6 +2,7 @@
 
 A study gets scikit-learn's. `compare` gets a quick one, which screens the features and fits its few
 penalties at once, because scikit-learn's would take longer than all the other rivals together.
+Its penalty has no gradient at 0, so `core.logistic` can't serve.
 """
 
 from typing import Any, ClassVar

@@ -1,53 +1,55 @@
-"""Criteria that choose r from a training sample alone, one per file.
-
-Each defines `choose(problem)`, which gives an r for every sample; 0 says that the classes look
-alike. A criterion that rests on one method's theory names it in `METHOD`. One that looks at the
-classifier sets `USES_CLASSIFIER`, and one that needs more rows than the method does says when it
-lacks them in `obstacle(method, counts, p)`.
-"""
+"""Criteria that choose r from a training sample alone, one per file, and what they share."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ldrlab.core.linalg import Array, stabilise
-from ldrlab.core.moments import Moments, as_rows, project, some, total
+from ldrlab.core.linalg import Array
+from ldrlab.core.moments import Moments, some
 from ldrlab.reduction.classifiers import quadratic
 from ldrlab.reduction.fitting import Follower, rows_in_pieces
 from ldrlab.reduction.methods import Method
-from ldrlab.utils.plugins import Folder
-
-__all__ = ["CRITERIA", "Problem", "sharing_fits", "suits", "who_may_use"]
+from ldrlab.utils.plugins import Folder, declared
 
 CRITERIA = Folder("reduction/criteria", "criterion")
 
 
-def _method(criterion: str) -> str | None:
-    return getattr(CRITERIA.load(criterion), "METHOD", None)
+@dataclass(frozen=True)
+class CriterionFile:
+    """What a criterion's file defines."""
+
+    choose: Callable[
+        ["Problem"], Array
+    ]  # an r for every sample; 0 says that the classes look alike
+    METHOD: str | None = None  # the one method on whose theory it rests
+    USES_CLASSIFIER: bool = False
+    # Of (method, counts, p): why it can't run, if it needs more rows than the method does.
+    obstacle: Callable[[Method, Array, int], str | None] = lambda *_: None
+
+
+def load_criterion(name: str) -> CriterionFile:
+    return declared(CriterionFile, CRITERIA.load(name))
 
 
 def suits(criterion: str, method: Method) -> bool:
-    theory = _method(criterion)
+    theory = load_criterion(criterion).METHOD
     return theory is None or (theory == method.name and not method.principal_components)
 
 
 def sharing_fits(criterion: str, among: tuple[str, ...]) -> list[str]:
     """List the criteria of one method's theory, which ask for the same fits and so run together."""
-    theory = _method(criterion)
-    return sorted(
-        other for other in among if other == criterion or (theory and _method(other) == theory)
-    )
+    if not (theory := load_criterion(criterion).METHOD):
+        return [criterion] if criterion in among else []
+    return sorted(other for other in among if theory == load_criterion(other).METHOD)
 
 
 def who_may_use(criterion: str) -> str:
-    theory = _method(criterion)
+    theory = load_criterion(criterion).METHOD
     return (
         f"{criterion} is for {f'{theory}, on the features themselves' if theory else 'any method'}"
     )
 
-
-# What the criteria share.
 
 LEVEL = 0.05  # of every test
 
@@ -89,42 +91,3 @@ class Problem:
                 break
             chosen[active] += rejects(active, r)
         return chosen
-
-
-def log_likelihood_gain(moments: Moments) -> Array:
-    """Return twice the log likelihood (R,) of a normal for each class, less that of one for all
-    rows.
-    """
-    sample = as_rows(moments._replace(covariances=stabilise(moments.covariances)[0]))
-    each = np.linalg.slogdet(sample.covariances).logabsdet @ sample.priors
-    return moments.counts.sum() * (np.linalg.slogdet(total(sample)).logabsdet - each)
-
-
-# The likelihood of LAD's model at each r, which AIC, BIC and the ratio test share.
-
-
-def parameter_count(problem: Problem, r: int) -> int:
-    """Count the parameters beyond those of one normal for all rows."""
-    m, p = problem.moments.means.shape[1:]
-    return r * (p - r) + (m - 1) * r * (r + 3) // 2
-
-
-def gain_at(problem: Problem, samples: Array, r: int) -> Array:
-    if not r:
-        return np.zeros(len(samples))
-    moments = some(problem.moments, samples)
-    return log_likelihood_gain(project(moments, problem.directions(samples, r)))
-
-
-def penalised(problem: Problem, cost: float) -> Array:
-    """Return the r whose gain in likelihood most exceeds the cost of its parameters."""
-    most = log_likelihood_gain(problem.moments)
-    best, chosen = np.zeros(len(most)), np.zeros(len(most), dtype=int)
-    for r in range(1, problem.largest + 1):
-        penalty = cost * parameter_count(problem, r)
-        if not len(hopeful := np.flatnonzero(most - penalty > best)):
-            break
-        score = gain_at(problem, hopeful, r) - penalty
-        chosen[hopeful[score > best[hopeful]]] = r
-        best[hopeful] = np.maximum(best[hopeful], score)
-    return chosen

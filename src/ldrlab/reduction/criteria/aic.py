@@ -1,7 +1,8 @@
 """Akaike's information criterion for LAD (Cook and Forzani 2009): a parameter costs 2."""
 
 from ldrlab.core.linalg import Array
-from ldrlab.reduction.criteria import Problem, penalised
+from ldrlab.reduction.criteria import Problem
+from ldrlab.reduction.criteria._likelihood import penalised
 
 METHOD = "lad"
 

@@ -3,7 +3,8 @@
 import math
 
 from ldrlab.core.linalg import Array
-from ldrlab.reduction.criteria import Problem, penalised
+from ldrlab.reduction.criteria import Problem
+from ldrlab.reduction.criteria._likelihood import penalised
 
 METHOD = "lad"
 

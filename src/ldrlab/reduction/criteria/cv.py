@@ -2,17 +2,12 @@
 
 import numpy as np
 
+from ldrlab.core.folds import held_out_rows, least
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import row_labels, some
-from ldrlab.core.rows import NEVER
 from ldrlab.reduction.criteria import Problem
+from ldrlab.reduction.cross_validation import TOO_FEW, fold_count, folds_by_place, held_out_losses
 from ldrlab.reduction.methods import Method
-from ldrlab.reduction.tuning import (
-    TOO_FEW,
-    fold_count,
-    folds_by_place,
-    held_out_losses,
-)
 
 USES_CLASSIFIER = True
 # It tries every r up to this, or up to the study's largest if that is more.
@@ -27,7 +22,7 @@ def dimensions(problem: Problem, folds: Array) -> range:
     """Return the r that are tried in these folds."""
     moments, (m, p) = problem.moments, problem.moments.means.shape[1:]
     labels = row_labels(moments.counts)
-    trained = [np.bincount(labels[folds != fold]) for fold in np.unique(folds[folds != NEVER])]
+    trained = [np.bincount(labels[~is_held]) for is_held in held_out_rows(folds)]
     fewest = np.min([moments.counts, *trained], axis=0)
     limits = problem.method.largest_r(m, p), problem.classifier.largest_r(fewest)
     return range(1, int(min(*limits, max(USUAL_LARGEST, problem.wanted))) + 1)
@@ -48,4 +43,4 @@ def errors(problem: Problem, folds: Array | None = None) -> Array:
 
 
 def choose(problem: Problem) -> Array:
-    return 1 + errors(problem).argmin(axis=1)
+    return 1 + least(errors(problem), axis=1)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.reduction.criteria import LEVEL, Problem, gain_at, log_likelihood_gain, parameter_count
+from ldrlab.reduction.criteria import LEVEL, Problem
+from ldrlab.reduction.criteria._likelihood import gain_at, log_likelihood_gain, parameter_count
 
 METHOD = "lad"
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, project, sample_moments
-from ldrlab.reduction.criteria import LEVEL, Problem, log_likelihood_gain
+from ldrlab.reduction.criteria import LEVEL, Problem
+from ldrlab.reduction.criteria._likelihood import log_likelihood_gain
 from ldrlab.reduction.fitting import prepare
 
 PERMUTATIONS, AT_A_TIME = 99, 20

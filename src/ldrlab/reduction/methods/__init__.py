@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NoReturn, Self, TypeGuard, cast
 
 import numpy as np
@@ -30,7 +29,7 @@ from ldrlab.reduction.fitting import prepare
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, suggestion
 from ldrlab.utils.global_generators import seed_globals, seeded_globals
-from ldrlab.utils.plugins import Folder, blaming
+from ldrlab.utils.plugins import Folder, blaming, declared
 
 METHODS = Folder("reduction/methods", "method")
 Value = bool | int | float | str | None
@@ -60,9 +59,30 @@ NO_MATRICES = cast(Array, _NoMatrices())
 
 
 @dataclass(frozen=True)
+class MethodFile:
+    """What a method's file may define. It must have one of the first two."""
+
+    directions: Callable[..., Any] | None = None  # of one sample's moments
+    batch_directions: Callable[..., Any] | None = None  # of a stack of them, with any spectrum
+    largest_r: Callable[..., int] | None = None  # of (m, p); p by default
+    can_run: Callable[[Array, int], bool] | None = None  # of (counts, p)
+    check_parameters: Callable[..., None] | None = None
+    NEEDS_ROWS: bool = False
+    EACH_R: bool = False  # each r has its own fit, and not the first columns of a larger one
+    ACCEPTS_SINGULAR: bool = False  # it is made for classes with fewer rows than columns
+    MOST_FEATURES: int | None = None
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        function = self.batch_directions or self.directions
+        assert function
+        return function
+
+
+@dataclass(frozen=True)
 class Method:
     file: Path
-    module: ModuleType
+    declares: MethodFile
     parameters: Mapping[str, Value]  # the method's own
     standardize: bool = False
     reorder: bool = False
@@ -74,15 +94,15 @@ class Method:
 
     @property
     def is_users(self) -> bool:
-        return not self.module.__name__.startswith(f"{__name__}.")
+        return self.file.parent != Path(__file__).parent
 
     @cached_property
     def _takes_rng(self) -> bool:
-        return RNG in inspect.signature(_function(self.module, self.name)).parameters
+        return RNG in inspect.signature(self.declares.function).parameters
 
     @property
     def needs_rows(self) -> bool:
-        return bool(self.principal_components or getattr(self.module, "NEEDS_ROWS", False))
+        return bool(self.principal_components or self.declares.NEEDS_ROWS)
 
     @property
     def most_features(self) -> int:
@@ -93,40 +113,37 @@ class Method:
         if 0 < self.principal_components <= limits.MATRIX_FEATURES:
             return limits.FEATURES
         usual = limits.FEATURES if self.needs_rows else limits.MATRIX_FEATURES
-        return int(getattr(self.module, "MOST_FEATURES", usual))
+        return int(self.declares.MOST_FEATURES or usual)
 
     def _inputs(self, p: int) -> int:
         return min(p, self.principal_components or p)
 
     @property
     def each_r(self) -> bool:
-        """Say whether each r has a fit of its own, and not the first columns of a larger one."""
-        return bool(getattr(self.module, "EACH_R", False))
+        return bool(self.declares.EACH_R)
 
     @property
     def accepts_singular(self) -> bool:
-        """Say whether it is made for classes that have fewer rows than columns."""
-        return bool(getattr(self.module, "ACCEPTS_SINGULAR", False))
+        return bool(self.declares.ACCEPTS_SINGULAR)
 
     def can_run(self, counts: Array, p: int) -> bool:
         """Say whether it runs with these numbers of observations per class."""
         p = self._inputs(p)
         if self.principal_components and p >= counts.sum():
             return False
-        if hasattr(self.module, "can_run"):
+        if self.declares.can_run:
             with blaming(self.file):
-                return bool(self.module.can_run(counts, p))
+                return bool(self.declares.can_run(counts, p))
         return self.accepts_singular or bool(counts.min() > p)
 
     def largest_r(self, m: int, p: int) -> int:
         p = self._inputs(p)
-        if not hasattr(self.module, "largest_r"):
+        if not self.declares.largest_r:
             return p
         with blaming(self.file):
-            parameters = (
-                {} if self.file.suffix == ".py" else self.parameters
-            )  # R is tried with them
-            return min(p, int(self.module.largest_r(m, p, **parameters)))
+            # An R function does not say its largest r, so it is tried, with its parameters.
+            parameters = {} if self.file.suffix == ".py" else self.parameters
+            return min(p, int(self.declares.largest_r(m, p, **parameters)))
 
     def reduce(
         self, moments: Moments, r: int | None = None, rows: Array | None = None
@@ -213,7 +230,7 @@ class Method:
             return self._call_batch(moments, self._arguments(moments, r, rows))
         # A random method gets one sample at a time, so that none depends on those before it.
         with seeded_globals(seeds[0]) as were_used:
-            is_batched = hasattr(self.module, "batch_directions")
+            is_batched = bool(self.declares.batch_directions)
             if is_batched and not self._takes_rng:
                 result = self._call_users(moments, r, rows, slice(None), seeds[0])
                 if not (were_used() and seeds[1:]):
@@ -235,7 +252,7 @@ class Method:
         return arguments | ({"rows": rows, "labels": labels} if self.needs_rows else {})
 
     def _call_batch(self, moments: Moments, arguments: dict[str, object]) -> Returned:
-        result = self.module.batch_directions(moments, **arguments)
+        result = self.declares.function(moments, **arguments)
         directions, spectrum = result if isinstance(result, tuple) else (result, None)
         return np.asarray(directions), spectrum
 
@@ -250,7 +267,7 @@ class Method:
         arguments |= {RNG: np.random.default_rng(seed)} if self._takes_rng else {}
         if isinstance(which, slice):
             return self._call_batch(moments, arguments)
-        directions, p = np.asarray(self.module.directions(moments, **arguments)), means.shape[-1]
+        directions, p = np.asarray(self.declares.function(moments, **arguments)), means.shape[-1]
         if directions.ndim not in (1, 2) or len(directions) != p:
             raise InputError(
                 f"returned directions of shape {directions.shape}; "
@@ -290,30 +307,30 @@ def check_type(name: str, value: object, default: object, annotation: object) ->
         raise InputError(f"{name} must be a number, not {value!r}")
 
 
-def _function(module: ModuleType, entry: str) -> Callable[..., object]:
-    if not (function := getattr(module, "batch_directions", getattr(module, "directions", None))):
+def _method_file(entry: str) -> MethodFile:
+    declares = declared(MethodFile, METHODS.load(entry))
+    if not (declares.batch_directions or declares.directions):
         in_python = "directions(moments) or batch_directions(moments)"
         in_r = "directions <- function(rows, labels)"
         raise InputError(
             f"{entry} must define {in_r if entry.endswith(('.R', '.r')) else in_python}"
         )
-    return function
+    return declares
 
 
 def parameter_names(entry: str) -> list[str]:
-    module = METHODS.load(entry)
-    return [*_declared(module, _function(module, entry)), *FOR_ANY_METHOD]
+    return [*_own_parameters(_method_file(entry)), *FOR_ANY_METHOD]
 
 
-def _declared(module: ModuleType, function: Callable[..., object]) -> dict[str, inspect.Parameter]:
-    _, *rest = inspect.signature(function).parameters.values()
-    declared = {p.name: p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
-    declared.pop(RNG, None)
+def _own_parameters(declares: MethodFile) -> dict[str, inspect.Parameter]:
+    _, *rest = inspect.signature(declares.function).parameters.values()
+    own = {p.name: p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    own.pop(RNG, None)
     for flag, names in ON_REQUEST.items():
-        for name in names if getattr(module, flag, False) else ():
-            if declared.pop(name, None) is None:
+        for name in names if vars(declares)[flag] else ():
+            if own.pop(name, None) is None:
                 raise InputError(f"sets {flag}, so its function must take the argument {name!r}")
-    return declared
+    return own
 
 
 def load_method(entry: str, /, **parameters: Any) -> Method:
@@ -321,27 +338,24 @@ def load_method(entry: str, /, **parameters: Any) -> Method:
 
     A method's parameters are the keyword arguments of its function, and FOR_ANY_METHOD.
     """
-    module, file = METHODS.load(entry), METHODS.file(entry)
+    declares, file = _method_file(entry), METHODS.file(entry)
     with blaming(file):
-        declared = _declared(module, _function(module, entry))
-        defaults = {name: p.default for name, p in declared.items() if p.default is not p.empty}
+        accepted = _own_parameters(declares)
+        defaults = {name: p.default for name, p in accepted.items() if p.default is not p.empty}
         for name, value in parameters.items():
-            if name not in (known := [*declared, *FOR_ANY_METHOD]):
+            if name not in (known := [*accepted, *FOR_ANY_METHOD]):
                 raise InputError(f"has no parameter {name!r}; {suggestion(name, known)}")
-            annotation = declared[name].annotation if name in declared else int
+            annotation = accepted[name].annotation if name in accepted else int
             check_type(name, value, (defaults | FOR_ANY_METHOD).get(name), annotation)
-        for name in sorted(declared.keys() - defaults.keys() - parameters.keys()):
+        for name in sorted(accepted.keys() - defaults.keys() - parameters.keys()):
             flags = [f", or {flag} = True" for flag, names in ON_REQUEST.items() if name in names]
             raise InputError(f"needs a value for its parameter {name!r}{''.join(flags)}")
         common = {name: parameters.pop(name) for name in FOR_ANY_METHOD if name in parameters}
         if common.get("principal_components", 0) < 0:
             raise InputError("principal_components must not be negative")
-        if hasattr(module, "check_parameters"):
-            module.check_parameters(**defaults | parameters)
-    return Method(file, module, parameters, **common)
-
-
-# Sort directions by how well each alone separates the classes.
+        if declares.check_parameters:
+            declares.check_parameters(**defaults | parameters)
+    return Method(file, declares, parameters, **common)
 
 
 def by_separation(moments: Moments, directions: Array) -> Array:

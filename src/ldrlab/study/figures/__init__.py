@@ -3,10 +3,10 @@
 from statistics import fmean
 
 from ldrlab.reporting.csv_file import Row, column, grouped
-from ldrlab.reporting.figures import Styles
-from ldrlab.study.study import Names
-
-# Which methods a figure shows, and how its legend names them.
+from ldrlab.reporting.figures import (
+    Styles,
+)
+from ldrlab.study.labels import Names
 
 MOST_METHODS = 12  # more could not be told apart, and would have no markers of their own
 MOST_PANELS = 24
@@ -43,3 +43,10 @@ def failure_note(rows: list[Row]) -> Styles:
 def cut_note(shown: int, of: int, what: str) -> Styles:
     """Return a legend's entry that says how much the figure leaves to the tables, if anything."""
     return {f"({shown:,} of {of:,} {what} are shown)": NO_MARK} if shown < of else {}
+
+
+def baseline_legend(lines: Styles, names: Names) -> Styles:
+    return {names.classifier(name): style for name, style in lines.items()}
+
+
+TITLE_ROOM = 300  # characters × points, across a panel

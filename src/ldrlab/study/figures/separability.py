@@ -21,10 +21,8 @@ from ldrlab.reporting.figures import (
 )
 from ldrlab.study.figures import MOST_METHODS, NO_MARK, cut_note, method_legend
 from ldrlab.study.keys import FULL
+from ldrlab.study.labels import Names
 from ldrlab.study.populations import Population, load_population
-from ldrlab.study.study import Names
-
-# How much of the classes' separation each method keeps as r grows.
 
 PANELS = {
     "j3": "J3 less r",
@@ -65,8 +63,6 @@ def separability_figure(rows: list[Row], styles: Styles, legend: Styles, is_norm
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     return sheet
 
-
-# ROC areas of single features, and ROC curves of the quadratic score.
 
 MOST_FEATURES, MOST_PANELS = 50, 9
 MOST_IN_A_COLUMN = 30  # features; the names of more need a page's width

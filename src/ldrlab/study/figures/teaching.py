@@ -8,13 +8,8 @@ from matplotlib.axes import Axes
 from ldrlab.core.bayes import bayes_error
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, project, row_moments
-from ldrlab.core.separability import (
-    Separability,
-    binormal_roc_area,
-    empirical_roc_area,
-    measure,
-    roc_points,
-)
+from ldrlab.core.roc import binormal_roc_area, empirical_roc_area, roc_points
+from ldrlab.core.separability import Separability, measure
 from ldrlab.reduction.methods.sy import batch_directions as sy
 from ldrlab.reporting.figures import (
     CLASS_COLOURS,
@@ -26,10 +21,8 @@ from ldrlab.reporting.figures import (
 )
 from ldrlab.reporting.normal_shapes import density, draw_densities, draw_ellipses, ellipse
 from ldrlab.study.populations import load_population
-from ldrlab.study.simulation.sizes import generator
+from ldrlab.study.sizes import generator
 from ldrlab.study.study import Teaching
-
-# Draw the stand-ins for Figures 1 and 2: the example on SY's first two directions, and first.
 
 
 def _plane(moments: Moments, styles: Styles) -> Sheet:
@@ -147,9 +140,6 @@ def overlap_figure(settings: Teaching, rng: np.random.Generator) -> Sheet:
     sheet.axes[0].set_ylabel("Density")
     sheet.axes[count].set_ylabel("True positive rate")
     return sheet
-
-
-# Draw the two teaching figures.
 
 
 @in_house_style

@@ -1,13 +1,8 @@
-"""A population as jobs see it. Each other file here is one `Kind`, or defines one as KIND.
-
-A kind that a population file names under `distribution` also has `read_shape(node)`, which reads
-its numbers, and an `EXAMPLE` of them. With `read_inflation(node)`, the true covariance is that
-multiple of the stated one.
-"""
+"""A population as jobs see it. Each other file here is one `Kind`, or defines one as KIND."""
 
 import inspect
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -23,12 +18,11 @@ from ldrlab.reduction.methods import Value
 from ldrlab.study.paths import sampler_file
 from ldrlab.study.populations._bayes_rule import Gradients
 from ldrlab.study.populations._covariances import Dense, Form, StructuredCovariances
+from ldrlab.study.yamlfile import Node
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, prefixed
 from ldrlab.utils.plugins import Folder, blaming, load_file
 from ldrlab.utils.storage import Archive, write_archive
-
-# A user's file that draws rows. This loads it, and checks all that it returns.
 
 TRIAL_SIZES = 7, 3  # two, so that rows and columns cannot be mistaken for each other
 VARIED_ROWS = 200  # enough for two draws to differ, even of rare yes-or-no features
@@ -296,3 +290,14 @@ def load_population(path: str) -> Population:
     return Population(
         name, kind, classes, features, truth, tuple(others), data, tuple(shape), recipe
     )
+
+
+@dataclass(frozen=True)
+class KindFile:
+    """What a kind's file may define, besides the functions of a `Kind`."""
+
+    KIND: Kind | None = None  # an object that has them, if the file itself does not
+    # For a kind that a population file names under `distribution`:
+    read_shape: Callable[[Node], tuple[float, ...]] | None = None  # reads its numbers
+    EXAMPLE: str = ""  # of them
+    read_inflation: Callable[[Node], float] = lambda _: 1  # the true covariance over the stated one

@@ -14,7 +14,7 @@ import numpy as np
 from ldrlab.core.linalg import SINGULAR, Array, eigen_descending, random_rotations
 from ldrlab.core.moments import ImplicitCovariances
 from ldrlab.core.parameters import covariance_fault
-from ldrlab.study.settings.yamlfile import Node
+from ldrlab.study.yamlfile import Node
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
 
@@ -320,8 +320,6 @@ class Inverse(Form):
     def draw(self, rng: np.random.Generator, n: int) -> Array:
         return self.precision.solve(self.precision.draw(rng, n))  # Ω⁻¹ Ω Ω⁻¹ = Ω⁻¹
 
-
-# Read the forms. Each has these keys besides its own name.
 
 FORMS = {
     "sum": [],

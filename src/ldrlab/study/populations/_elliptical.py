@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ldrlab.core.bayes import normal_points
 from ldrlab.core.linalg import Array, cholesky, pieces
 from ldrlab.core.moments import is_wide, project, row_labels, sample_moments
+from ldrlab.core.quadrature import normal_points
 from ldrlab.core.rule import Rule, line_error
 from ldrlab.study.populations import Draws, Population
 from ldrlab.study.populations._normal_error import conditional_error

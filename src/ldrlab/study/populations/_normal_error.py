@@ -1,16 +1,19 @@
-"""Integrate the conditional error of many rules when the classes are normal or elliptical."""
+"""Integrate the conditional error of many rules when the classes are normal or elliptical.
+
+A point of class i is μᵢ + Lᵢz with z spherical, so the difference of two scores is a quadratic in
+z. A block of rules is then judged by one matrix product: the quadratics' coefficients times the
+monomials of a set of points z.
+"""
 
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
-from ldrlab.core.bayes import Radii, normal_points, normal_radii
 from ldrlab.core.linalg import LARGE, TINY, Array, cholesky, pieces, random_rotations
 from ldrlab.core.moments import Moments, some
+from ldrlab.core.quadrature import Radii, normal_points, normal_radii
 from ldrlab.core.rule import Rule
-
-# Scores as quadratic forms, so that one matrix product applies many rules at many points.
 
 _upper = cache(np.triu_indices)
 
@@ -42,10 +45,6 @@ def monomials(points: Array) -> Array:
         terms[0] /= 2
     return products
 
-
-# A point of class i is μᵢ + Lᵢz with z spherical, so the difference of two scores is a quadratic in
-# z. A block of rules is then judged by one matrix product: the quadratics' coefficients times the
-# monomials of a set of points z.
 
 CACHED_SCORES = 2**18  # float32 scores at a time: they stay in the processor's cache
 MOST_MONOMIALS = 2**22  # float32 monomials at a time: 16 MB

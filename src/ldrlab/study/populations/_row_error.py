@@ -8,8 +8,6 @@ from ldrlab.core.linalg import Array, pieces
 from ldrlab.core.rule import Rule, is_wrong, scores
 from ldrlab.study.populations._normal_error import monomials, score_forms
 
-# Judge many rows in single precision, and again in double where rounding could have decided.
-
 
 class Screen:
     """For rows of class i. Margins and monomials are at most 1 long, which bounds the rounding."""
@@ -113,9 +111,6 @@ def held_out_error(
     for i, prior in enumerate(priors):
         errors += prior * _class_error(rule, i, values, members[i], *seen)
     return errors
-
-
-# The errors of rules that each have test rows of their own.
 
 
 def tested_errors(

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldrlab.core.bayes import normal_radii
 from ldrlab.core.linalg import Array
+from ldrlab.core.quadrature import normal_radii
 from ldrlab.core.rule import normal_cdf
 from ldrlab.study.populations._elliptical import Elliptical
-from ldrlab.study.settings.yamlfile import Node
+from ldrlab.study.yamlfile import Node
 
 EXAMPLE = "{contaminated: {share: 0.1, scale: 3}}"
 

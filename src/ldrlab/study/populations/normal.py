@@ -5,7 +5,6 @@ A wide sample has fewer numbers in its rows than in its moments, so it is drawn 
 
 import numpy as np
 
-from ldrlab.core.bayes import normal_radii
 from ldrlab.core.linalg import (
     Array,
     cholesky,
@@ -16,6 +15,7 @@ from ldrlab.core.linalg import (
     times_lower,
 )
 from ldrlab.core.moments import Moments, is_wide, project
+from ldrlab.core.quadrature import normal_radii
 from ldrlab.core.rule import Rule, line_error, normal_cdf
 from ldrlab.study.populations import Draws, Population
 from ldrlab.study.populations._elliptical import Elliptical

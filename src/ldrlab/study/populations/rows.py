@@ -1,4 +1,8 @@
-"""A data set's own rows: train on some of each class, and test on the rest."""
+"""A data set's own rows: train on some of each class, and test on the rest.
+
+Each training sample fills its own gaps, and picks its own features if there are too many. Its
+`split` has its row numbers, and then those of any columns that it picked.
+"""
 
 import numpy as np
 
@@ -8,13 +12,8 @@ from ldrlab.core.moments import row_labels, sample_moments
 from ldrlab.core.rule import Rule, after_projection
 from ldrlab.study.populations import Draws, Population
 from ldrlab.study.populations._row_error import held_out_error, tested_errors
-from ldrlab.tables.preprocessing import Imputer, low_values, with_low_values, with_medians
+from ldrlab.tables.imputation import Imputer, low_values, with_low_values, with_medians
 from ldrlab.utils.errors import InputError
-
-# Real rows with gaps, or with too many features. Each training sample mends them by itself.
-#
-# A sample's `split` has its row numbers, and then those of the columns that it kept, if it chose
-# any.
 
 
 def best_columns(values: Array, labels: Array, count: int) -> Array:

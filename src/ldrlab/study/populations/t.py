@@ -7,7 +7,7 @@ from scipy.special import fdtri, stdtr
 
 from ldrlab.core.linalg import Array
 from ldrlab.study.populations._elliptical import Elliptical
-from ldrlab.study.settings.yamlfile import Node
+from ldrlab.study.yamlfile import Node
 
 EXAMPLE = "{t: 5}"
 

@@ -1,127 +1,31 @@
 """Write report.html, summary.txt and provenance.json."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from ldrlab.reporting.csv_file import grouped, read_csv, select
 from ldrlab.reporting.html import data_uri, environment
 from ldrlab.reporting.maths import with_dollars
 from ldrlab.study import paths
-from ldrlab.study.keys import Plugin
+from ldrlab.study.labels import Names
 from ldrlab.study.paths import ResultPaths
 from ldrlab.study.populations import load_population
-from ldrlab.study.report.summary import (
+from ldrlab.study.report.cautions import cautions
+from ldrlab.study.report.provenance import outdated_lines, provenance_record
+from ldrlab.study.report.scorecard import (
     NO_ERROR_RATE,
-    best_lines,
-    cautions,
     paper_lines,
-    rank_lines,
     scorecard,
     simulation_line,
-    target_lines,
     theorem_line,
-    unbeaten_lines,
     values_line,
 )
+from ldrlab.study.report.summary import best_lines, rank_lines, target_lines, unbeaten_lines
 from ldrlab.study.results.agreement import published_lines
-from ldrlab.study.results.error_rates import Pairs, headline_rows, podiums
-from ldrlab.study.results.paper import SAME
-from ldrlab.study.study import Names, PopulationFacts, Study
-from ldrlab.utils.storage import FORMAT, Archive, write_text
-
-# What made a study's results. It is read from the cells, which `--touch` can leave behind.
-
-PACKAGES = ("snakemake", "scipy", "pandas", "matplotlib", "ucimlrepo")
-OF_CELLS = ("seed", "replicates", "precision")
-OF_CONFIG = ("sample_sizes", "dimensions", "choose_r", "target_error", "offline", "reference")
-
-
-def _agreed(values: Iterable[Any]) -> Any:
-    """Return the one value that all have, or else a list of the different ones."""
-    distinct = list({repr(value): value for value in values}.values())
-    return distinct[0] if len(distinct) == 1 else distinct
-
-
-def _population_record(facts: PopulationFacts, stored: dict[str, Any]) -> dict[str, object]:
-    record = asdict(facts)
-    record.update(recipe=facts.recipe._asdict(), evaluation=facts.evaluation)
-    if "sources" in stored:
-        record["digest"], record["data_sha256"] = stored["sources"][:2]
-    else:
-        record["digest"] = stored.get("digest")
-    if facts.point:  # with the factor that figures put on the axis
-        number, value = facts.point.factors[0]
-        record["point"] |= {"number": number, "value": value, "digest": record["digest"]}
-    return record
-
-
-def _as_listed(plugin: Plugin) -> str:
-    return plugin.entry + plugin.name.removeprefix(Path(plugin.entry).stem)
-
-
-def provenance_record(
-    study: Study, cell_files: list[str], population_files: list[str], fetches: list[str]
-) -> dict[str, Any]:
-    cells = [(archive.settings, archive.versions) for archive in map(Archive, cell_files)]
-    methods = []
-    for method in study.methods:
-        made = [settings for settings, _ in cells if settings["method"] == method.name]
-        digests = [settings["method_digest"] for settings in made]
-        parameters = [settings.get("method_parameters") for settings in made]
-        methods.append(
-            {
-                "method": method.name,
-                "method_entry": method.entry,
-                "method_digest": _agreed(digests or [method.digest]),
-                "parameters": _agreed(parameters or [dict(method.parameters)]),
-            }
-        )
-    # A method that sets `standardize` itself has it in its name.
-    of_plain_methods = [
-        bool((settings.get("method_parameters") or {}).get("standardize"))
-        for settings, _ in cells
-        if settings.get("method_digest") and "+standardize=" not in settings["method"]
-    ]
-    config = {
-        "populations": study.population_names,
-        "methods": [*map(_as_listed, study.methods)],
-        "classifiers": study.classifier_names,
-        "baselines": [*map(_as_listed, study.baselines)],
-        **{key: _agreed(settings.get(key) for settings, _ in cells) for key in OF_CELLS},
-        "replicates": _agreed(
-            x["replicates"] for x, _ in cells if x["classifier"] not in study.capped
-        )
-        or study.replicates,
-        "standardize": _agreed(of_plain_methods or [study.standardize]),
-        **{key: getattr(study, key) for key in OF_CONFIG},
-        "teaching": study.teaching and asdict(study.teaching),
-    }
-    versions = {name: _agreed(versions[name] for _, versions in cells) for name in cells[0][1]}
-    stored = (Archive(file).settings for file in population_files)
-    return {
-        "format": FORMAT,
-        "config": config,
-        "versions": versions | {name: version(name) for name in PACKAGES},
-        "fetches": fetches,
-        "populations": [*map(_population_record, study.populations, stored)],
-        "methods": methods,
-    }
-
-
-def outdated_lines(study: Study, record: dict[str, Any]) -> list[str]:
-    return [
-        f"The cells were made with {key} = {made}, and the config says {getattr(study, key)}; "
-        "`--touch` kept them. To make them again, run `snakemake --forcerun draws`."
-        for key in (*OF_CELLS, "standardize")
-        if (made := record["config"][key]) != getattr(study, key)
-    ]
-
-
-# Fill the template of report.html, and keep the page small enough to mail.
+from ldrlab.study.results.claims import SAME
+from ldrlab.study.results.headline import Pairs, headline_rows, podiums
+from ldrlab.study.study import Study
+from ldrlab.utils.storage import write_text
 
 MOST_BYTES = 9_500_000
 

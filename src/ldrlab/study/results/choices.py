@@ -20,8 +20,6 @@ from ldrlab.study.results.table_layout import (
 from ldrlab.study.study import Study
 from ldrlab.utils.storage import Archive
 
-# Write choice_of_r.csv, and its shares in typeset form.
-
 CHOICE_COLUMNS = [
     *("population", "n", "method", "criterion", "r", "share", "share_se", "error_given_r"),
     *("epmc", "se", "replicates", "classifier", "failed"),
@@ -80,8 +78,6 @@ def write_choice_table(
     _write_typeset(choice_table, shares, caption, study)
 
 
-# Write selection.csv: how many features a sparse rule uses, and how many of them matter.
-
 COUNTS = ("true_selections", "false_selections", "size")
 SELECTION_COLUMNS = [
     *CellKey._fields[:4],
@@ -103,8 +99,6 @@ def write_selection_table(
             rows.append([*cell[:4], *counts, *rest, study.facts[cell.population].assumes])
     write_table(selection, SELECTION_COLUMNS, rows, study.names)
 
-
-# Write tuning.csv, and its typeset form: how often each value of a tuned parameter is picked.
 
 TUNING_COLUMNS = [
     "population",

@@ -1,22 +1,18 @@
-"""Write the tables of errors, of failures, of distances from the true subspace, and of sizes."""
+"""Write the tables of errors, of failures, and of distances from the true subspace."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, groupby, product
 from typing import Any
 
 import numpy as np
 
-from ldrlab.reduction.classifiers import CLASSIFIERS, quadratic, shrunk_quadratic
-from ldrlab.reporting.csv_file import Row, grouped, read_csv
+from ldrlab.reduction.classifiers import CLASSIFIERS
 from ldrlab.study.keys import QUADRATIC, CellKey, ChoiceKey, Key, Plugin
-from ldrlab.study.populations import load_population
+from ldrlab.study.labels import Names
 from ldrlab.study.results.error_rates import QUANTILES, Errors, failed_count, mean_and_se
 from ldrlab.study.results.table_layout import Entry, what_was_run, write_error_table, write_table
-from ldrlab.study.simulation.simulation import Simulation
-from ldrlab.study.simulation.sizes import Size, class_sizes
-from ldrlab.study.study import Names, PopulationFacts, Study
+from ldrlab.study.study import PopulationFacts, Study
 from ldrlab.utils.storage import Archive
 
 Rows = list[tuple[tuple[Any, ...], list[Any]]]  # each with the fields of its CellKey
@@ -158,110 +154,3 @@ def write_error_tables(
     write_error_table(error_table, caption, values, study, leaders, counts, why_blank, samples)
     for table in subspace:
         _write_distances(table, subspace_table, errors, study, why_blank)
-
-
-# Error against sample size, and the n that reaches a stated error.
-
-EQUAL = "equal"
-KEYS = ("population", "ratio", "method", "r", "classifier")
-COLUMNS = [*KEYS[:4], "target_error", "n", "epmc", "interpolated_n", "classifier"]
-
-
-def _sizes(n: str) -> list[int]:
-    return [*map(int, n.split("+"))]
-
-
-def ratio_of(n: str) -> str:
-    """Return the ratio of the classes' sizes.
-
-    Only sample sizes with the same ratio between classes lie on one curve.
-    """
-    sizes = _sizes(n)
-    return (
-        "classes as " + ":".join(str(k // math.gcd(*sizes)) for k in sizes) if sizes[1:] else EQUAL
-    )
-
-
-def place_of(n: str) -> int:
-    """Count the observations per class; or in all, if the classes are unequal."""
-    return sum(_sizes(n))
-
-
-def with_ratios(epmc: list[Row]) -> list[Row]:
-    return [row | {"ratio": ratio_of(row["n"])} for row in epmc]
-
-
-def _between(above: Row, below: Row, target: float) -> str:
-    """Return where the error crosses the target, if it is linear in log n between the two."""
-    share = (float(above["epmc"]) - target) / (float(above["epmc"]) - float(below["epmc"]))
-    pairs = zip(_sizes(above["n"]), _sizes(below["n"]), strict=True)
-    return "+".join(str(math.ceil(a * (b / a) ** share - 1e-9)) for a, b in pairs)
-
-
-def needed(epmc: list[Row], target: float) -> Iterator[Row]:
-    """Find, for each curve, the least n of the study that reaches the target, if any does."""
-    for key, rows in grouped(with_ratios(epmc), *KEYS).items():
-        i = next((i for i, row in enumerate(rows) if float(row["epmc"]) <= target), None)
-        yield dict(zip(KEYS, key, strict=True)) | {
-            "target_error": f"{target:.12g}",
-            "n": "" if i is None else rows[i]["n"],
-            "epmc": "" if i is None else rows[i]["epmc"],
-            "interpolated_n": _between(rows[i - 1], rows[i], target) if i else "",
-        }
-
-
-def soonest(rows: list[Row]) -> Row | None:
-    reached = [row for row in rows if row["n"]]
-    return min(
-        reached,
-        key=lambda row: (place_of(row["interpolated_n"] or row["n"]), float(row["epmc"])),
-        default=None,
-    )
-
-
-# Write sample_size.csv.
-
-
-def write_sample_size(epmc: str, sample_size: str, target_error: float, names: Names) -> None:
-    rows = needed(read_csv(epmc), target_error)
-    write_table(sample_size, COLUMNS, ([row[key] for key in COLUMNS] for row in rows), names)
-
-
-# Write normality.csv: do a data set's real rows agree with the normal model of them?
-
-
-TESTED_ROWS = 10**6  # over all replicates
-LEAST_GAP = 0.02
-
-
-def write_normality(
-    populations: list[str],
-    normality: str,
-    facts: tuple[PopulationFacts, ...],
-    sample_sizes: tuple[Size, ...],
-    seed: int,
-    names: Names,
-) -> None:
-    """Compare normal classes with the real rows, at the study's largest n, or as near it as the
-    rows allow.
-    """
-    lines = []
-    for population in map(load_population, populations):
-        counts = np.array([*map(len, population.members)])
-        (its_facts,) = (f for f in facts if f.population == population.name)
-        largest = max(class_sizes(n, len(counts)).min() for n in sample_sizes)
-        n = int(min(largest, *(its_facts.trainable or counts - 1), 2000))
-        if n < 2:
-            continue
-        fit = (quadratic if n > len(population.features) else shrunk_quadratic).fit
-        errors = []
-        for kind in ("normal", "rows"):
-            replicates = int(np.clip(TESTED_ROWS // counts.sum(), 5, 200))
-            simulation = Simulation(replace(population, kind=kind), n, seed, replicates)
-            errors.append(simulation.errors(simulation.draw(0), fit, None)[0].mean())
-        normal, rows = errors
-        worst, priors = max(errors), population.truth.priors
-        luck = np.sqrt(worst * (1 - worst) * (priors**2 / counts).sum())  # of having these rows
-        differs = abs(rows - normal) > max(LEAST_GAP, 2 * luck)
-        lines.append([population.name, n, normal, rows, "differs" if differs else "agrees"])
-    write_table(normality, ["population", "n", "normal", "rows", "verdict"], lines, names)

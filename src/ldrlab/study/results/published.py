@@ -7,7 +7,7 @@ from ldrlab.reporting.csv_file import Row, grouped, read_csv
 from ldrlab.reporting.typeset import write_typeset
 from ldrlab.study.keys import FULL
 from ldrlab.study.results.agreement import MOST_Z, NOT_COMPARABLE, NOTABLE, Agreement
-from ldrlab.study.results.error_rates import CELL
+from ldrlab.study.results.headline import CELL
 from ldrlab.study.results.table_layout import TableRow, write_table
 from ldrlab.study.settings.stated_rates import COLUMNS, read_stated_rates
 from ldrlab.study.study import Study

@@ -9,16 +9,15 @@ import numpy as np
 from ldrlab.core.bayes import class_points, true_scores
 from ldrlab.core.linalg import Array, numerical_rank
 from ldrlab.core.moments import Moments, project
-from ldrlab.core.separability import binormal_roc_area, empirical_roc_area, measure, roc_points
+from ldrlab.core.roc import binormal_roc_area, empirical_roc_area, roc_points
+from ldrlab.core.separability import measure
 from ldrlab.reduction.methods import Method
 from ldrlab.study.keys import FULL, Plugin
+from ldrlab.study.labels import Names
 from ldrlab.study.populations import Population, load_population
 from ldrlab.study.results.table_layout import write_table
-from ldrlab.study.study import Names
-from ldrlab.tables.preprocessing import with_medians
+from ldrlab.tables.imputation import with_medians
 from ldrlab.utils.errors import InputError
-
-# What a method does to a population's true parameters.
 
 TIE = 1e-9  # relative, between neighbouring singular values
 
@@ -64,8 +63,6 @@ class PopulationReduction:
         return self._reduce(r if self.method.each_r else None)[0][..., :r]
 
 
-# ROC areas of a population's features, and ROC curves of its quadratic score.
-
 CURVE_POINTS = 201
 
 
@@ -102,8 +99,6 @@ def score_curve(truth: Moments) -> tuple[float, Array]:
     points = np.column_stack([np.interp(along, x + y, x), np.interp(along, x + y, y)])
     return float(np.trapezoid(y, x)) - 0.5, points.round(5)
 
-
-# Write separability.csv, feature_roc.csv, roc.csv and roc_curves.csv.
 
 MEASURES = ("j1", "j2", "j3", "bhattacharyya", "bpmc")
 ALWAYS_UP_TO = 10  # dimensions, besides the study's own, to show how a measure grows with r

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, Self
 from ldrlab.reporting.csv_file import Row, write_csv
 from ldrlab.reporting.typeset import Bold, write_typeset
 from ldrlab.study.keys import FULL, Key
-from ldrlab.study.study import Names, Study
-
-# Write a result table, with columns at its end for the sweeps' factors and the user's labels.
+from ldrlab.study.labels import Names
+from ldrlab.study.study import Study
 
 
 def write_table(
@@ -39,8 +38,6 @@ def write_table(
     ]
     write_csv(path, header, map(extended, rows))
 
-
-# Lay cells out as a paper would: a row for each method and r, and a column for each setting.
 
 Words = tuple[str, ...]
 Place = tuple[Words, str, str]  # in a table: the row, the population and n

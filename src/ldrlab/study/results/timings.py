@@ -13,11 +13,11 @@ from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, some
 from ldrlab.reduction.methods import Method
 from ldrlab.study.keys import FULL, CellKey, Plugin
+from ldrlab.study.labels import Names
 from ldrlab.study.populations import load_population
 from ldrlab.study.results.table_layout import write_table
 from ldrlab.study.simulation.simulation import Block, Simulation
 from ldrlab.study.simulation.stages import load_classifier
-from ldrlab.study.study import Names
 from ldrlab.utils.errors import InputError
 from ldrlab.utils.plugins import blaming
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ldrlab.reporting.maths import has_maths, marked, with_dollars
-from ldrlab.study.settings.yamlfile import Node
+from ldrlab.study.yamlfile import Node
 from ldrlab.utils.plugins import Folder
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"

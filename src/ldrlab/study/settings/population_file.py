@@ -1,21 +1,17 @@
 """Read a population file: classes given by their parameters, by a sampler, or by a data set."""
 
-import re
 from dataclasses import dataclass, field, replace
-from itertools import product
-from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.core.moments import Moments, population_moments, row_labels, row_moments
+from ldrlab.core.moments import Moments, population_moments
 from ldrlab.core.parameters import checked_priors
-from ldrlab.core.rows import class_means
-from ldrlab.study.keys import Plugin
-from ldrlab.study.paths import population_file, sampler_file
-from ldrlab.study.populations import KINDS, Population, RowSettings, Sampler
+from ldrlab.study.labels import Factors
+from ldrlab.study.paths import sampler_file
+from ldrlab.study.populations import KINDS, KindFile, RowSettings, Sampler
 from ldrlab.study.populations._covariances import (
     Dense,
     Form,
@@ -24,70 +20,11 @@ from ldrlab.study.populations._covariances import (
     read_vector,
 )
 from ldrlab.study.settings.names import read_label
-from ldrlab.study.settings.yamlfile import Node, read_yaml
-from ldrlab.study.simulation.sizes import generator
-from ldrlab.study.study import Factors, Point, factors_text
+from ldrlab.study.settings.sweep import at_point
+from ldrlab.study.yamlfile import Node, read_yaml
 from ldrlab.tables.reading import Reading
 from ldrlab.utils import limits
-
-# A population file's sweep: named numbers, which `$name` stands for anywhere in the file.
-
-USE = r"(?:(-)|([-+]?(?:\d+\.?\d*|\.\d+)) *\* *)?\$"  # $x, -$x or 0.5 * $x
-
-
-def _factor(node: Node) -> dict[str, Node]:
-    """Read a list of values, or the values with a label."""
-    return node.fields(["values"], ["label"]) if isinstance(node.value, dict) else {"values": node}
-
-
-def factor_labels(root: Node) -> dict[str, str]:
-    sweep = root.entries().get("sweep")
-    factors = {name: _factor(node) for name, node in sweep.entries().items()} if sweep else {}
-    return {
-        name: read_label(fields["label"]) for name, fields in factors.items() if "label" in fields
-    }
-
-
-def read_sweep(root: Node) -> list[Factors]:
-    """Return every combination of the factors' values, each in rising order, if it has a sweep."""
-    if (node := root.entries().get("sweep")) is None:
-        return []
-    if "dataset" in root.value:
-        node.fail("is for classes that are given by their parameters, or by a sampler")
-    if not (entries := node.entries()):
-        node.fail("must name a number, as in {distance: [0.5, 1, 2]}")
-    levels = []
-    for name, values in entries.items():
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,29}", name):
-            node.fail(f"rename {name!r}: use up to 30 letters, digits and '_', with a letter first")
-        values = _factor(values)["values"]
-        numbers = sorted(values.distinct(values.numbers(limits.POPULATIONS)))
-        if _replaced(root.value, name, 0) == root.value:
-            node.fail(f"nothing uses {name!r}; write ${name} in place of a number")
-        levels.append([(name, number) for number in numbers])
-    if (count := prod(map(len, levels))) > limits.POPULATIONS:
-        node.fail(f"has {count:,} combinations; the limit is {limits.POPULATIONS}")
-    return list(product(*levels))
-
-
-def _replaced(value: Any, name: str, number: float) -> Any:
-    if isinstance(value, dict):
-        return {key: _replaced(item, name, number) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, name, number) for item in value]
-    use = "$" in value and re.fullmatch(USE + name, value)
-    return repr(number * (-1 if use[1] else float(use[2] or 1))) if use else value
-
-
-def at_point(root: Node, factors: Factors) -> Node:
-    """Return the file as if these numbers had been written out."""
-    if not factors:
-        return root
-    rest = {key: value for key, value in root.value.items() if key != "sweep"}
-    for name, number in factors:
-        rest = _replaced(rest, name, number)
-    return Node(rest, f"{root.file}, at {factors_text(factors)}")
-
+from ldrlab.utils.plugins import declared
 
 SOURCES = ("classes", "sampler", "dataset")
 PREPARATIONS = ("categories", "fill", "keep")
@@ -166,13 +103,12 @@ def _distribution(node: Node | None) -> tuple[str, tuple[float, ...], float]:
     """Return the kind of population, its numbers, and the true covariance over the stated one."""
     if node is None or node.value == "normal":
         return "normal", (), 1
-    modules = {name: KINDS.load(name) for name in KINDS.built_in}
-    shaped = {name: module for name, module in modules.items() if hasattr(module, "read_shape")}
+    kinds = {name: declared(KindFile, KINDS.load(name)) for name in KINDS.built_in}
+    shaped = {name: kind.read_shape for name, kind in kinds.items() if kind.read_shape}
     if not isinstance(node.value, dict) or len(node.value) != 1:
-        node.fail(f"must be normal, {' or '.join(module.EXAMPLE for module in shaped.values())}")
+        node.fail(f"must be normal, {' or '.join(kinds[name].EXAMPLE for name in shaped)}")
     ((kind, given),) = node.fields([], shaped).items()
-    inflation = getattr(shaped[kind], "read_inflation", lambda node: 1)
-    return kind, shaped[kind].read_shape(given), inflation(given)
+    return kind, shaped[kind](given), kinds[kind].read_inflation(given)
 
 
 def _numbered(p: int) -> list[str]:
@@ -330,38 +266,3 @@ def read_population(root: Node, name: str) -> Given:
     if "evaluation" in top:
         top["evaluation"].fail("is for a dataset; classes given by parameters have no rows")
     return _given_classes(root) if "classes" in top else _sampled_classes(root, name)
-
-
-# Make a population from the parameters in its file, or from its sampler.
-
-
-PILOT_ROWS = 2000  # of each of a sampler's classes, for the features' ROC areas
-PILOT_VALUES = 2**20  # at most, in those rows
-
-
-def _sampled(name: str, given: SampledClasses) -> Population:
-    m, rng = len(given.classes), generator("pilot")
-    n = min(PILOT_ROWS, PILOT_VALUES // (p := len(given.features)))
-    values = np.vstack([given.sampler.rows(rng, i, n) for i in range(m)])
-    labels = row_labels(np.full(m, n))
-    data = {"values": values, "other_values": values[:, :0], "labels": labels}
-    names = name, given.evaluation, given.classes, given.features
-    if p > limits.MATRIX_FEATURES:
-        means = class_means(values, labels)
-        moments = population_moments(means, StructuredCovariances([], p), given.priors)
-    else:
-        moments = row_moments(values, labels, given.priors)
-    return Population(*names, moments, data=data, recipe=given.recipe)
-
-
-def generate(population: str, kind: Plugin, digest: str, point: Point | None) -> None:
-    name = Path(population).stem
-    given = read_population_file(population_file(name), point.factors if point else ())
-    if isinstance(given, SampledClasses):
-        _sampled(name, given).save(population, digest=digest, kind=kind.digest)
-    else:
-        assert isinstance(given, GivenClasses)
-        names = name, kind.name, given.classes, given.features
-        Population(*names, given.truth, shape=given.shape).save(
-            population, digest=digest, kind=kind.digest
-        )

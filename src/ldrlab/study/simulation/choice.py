@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ldrlab.core.linalg import Array
-from ldrlab.reduction.criteria import CRITERIA, Problem
+from ldrlab.reduction.criteria import Problem, load_criterion
 from ldrlab.reduction.tuning import TunedMethod, tuned_for
 from ldrlab.study.keys import ChoiceKey
 from ldrlab.study.simulation.failures import FAILURES, attempt
@@ -32,11 +32,11 @@ def _picks(stages: Stages, shared: Problem) -> Iterator[tuple[ChoiceKey, Problem
     """Yield each key's picks. A criterion picks once for all classifiers, unless they take part."""
     known: dict[str, Array] = {}
     for key in stages.task.choices:
-        criterion, classifier = CRITERIA.load(key.criterion), stages.classifiers[key.classifier]
+        criterion, classifier = load_criterion(key.criterion), stages.classifiers[key.classifier]
         problem = replace(shared, classifier=classifier)
         if is_tuned := isinstance(shared.method, TunedMethod):
             problem = replace(problem, method=tuned_for(shared.method, classifier.fit), fitted={})
-        if is_tuned or getattr(criterion, "USES_CLASSIFIER", False) or key.criterion not in known:
+        if is_tuned or criterion.USES_CLASSIFIER or key.criterion not in known:
             known[key.criterion] = criterion.choose(problem)
         yield key, problem, known[key.criterion]
 

@@ -9,11 +9,12 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
 
+from ldrlab.core.folds import cross_validated, folds_in_turn, least
 from ldrlab.core.linalg import Array
 from ldrlab.core.rule import Rule
-from ldrlab.estimators.baselines import configured, load_candidates
+from ldrlab.estimators.baselines import BaselineFile, configured, load_candidates
 from ldrlab.estimators.baselines._function import FunctionClassifier
-from ldrlab.reduction.tuning import FOLDS
+from ldrlab.reduction.cross_validation import FOLDS
 from ldrlab.study.keys import Plugin
 from ldrlab.study.simulation.failures import FAILURES, attempt, no_failures
 from ldrlab.study.simulation.kept import Results
@@ -21,7 +22,7 @@ from ldrlab.study.simulation.simulation import Block, Simulation
 from ldrlab.study.simulation.stages import SELECTED
 from ldrlab.utils import limits
 from ldrlab.utils.global_generators import seeded_globals
-from ldrlab.utils.plugins import BASELINES, blaming
+from ldrlab.utils.plugins import BASELINES, blaming, declared
 
 BATCH_NUMBERS = 2**14  # in the rows or covariances of the samples that are fitted at once
 
@@ -59,7 +60,9 @@ class RowEstimator:
     def __init__(self, simulation: Simulation, plugin: Plugin) -> None:
         self.simulation, self.plugin, self.file = simulation, plugin, BASELINES.file(plugin.entry)
         self.candidates = load_candidates(plugin.entry, dict(plugin.parameters))
-        self.batch_rules = getattr(BASELINES.load(plugin.entry), "rules_for_normal_classes", None)
+        self.batch_rules = declared(
+            BaselineFile, BASELINES.load(plugin.entry)
+        ).rules_for_normal_classes
         self.priors = simulation.population.truth.priors
 
     @property
@@ -74,26 +77,23 @@ class RowEstimator:
         model.fit(rows, labels)
         return model
 
-    def _held_out_losses(
-        self, candidate: Any, rows: Array, labels: Array, seed: int
-    ) -> tuple[float, float]:
-        """Return the error and the Brier score, in the folds that tune a reduction."""
+    def _best_candidate(self, rows: Array, labels: Array, seed: int) -> int:
+        """Pick by the error and then the Brier score, in the folds that tune a reduction."""
         weights, m = (self.priors / np.bincount(labels))[labels], len(self.priors)
-        error, brier_score = 0.0, 0.0
-        for held in (np.arange(len(labels)) % FOLDS == fold for fold in range(FOLDS)):
-            model = self._fitted(candidate, rows[~held], labels[~held], seed)
-            error += (model.predict(rows[held]) != labels[held]) @ weights[held]
-            if hasattr(model, "predict_proba"):
-                gaps = model.predict_proba(rows[held]) - np.eye(m)[labels[held]]
-                brier_score += np.vecdot(gaps, gaps) @ weights[held]
-        return round(error, 10), round(brier_score, 10)
+
+        def losses_of(held: Array) -> Array:
+            losses = []
+            for candidate in self.candidates:
+                model = self._fitted(candidate, rows[~held], labels[~held], seed)
+                gaps = _probabilities(model, rows[held], m) - np.eye(m)[labels[held]]
+                losses.append([model.predict(rows[held]) != labels[held], np.vecdot(gaps, gaps)])
+            return np.array(losses) @ weights[held]
+
+        return int(least(*cross_validated(losses_of, folds_in_turn(len(labels), FOLDS)).T))
 
     def tuned(self, rows: Array, labels: Array, seed: int) -> tuple[Any, int]:
         """Return the model of one training sample, and the place of its candidate."""
-        pick = 0
-        if self.candidates[1:]:
-            losses = [self._held_out_losses(x, rows, labels, seed) for x in self.candidates]
-            pick = losses.index(min(losses))
+        pick = self._best_candidate(rows, labels, seed) if self.candidates[1:] else 0
         return self._fitted(self.candidates[pick], rows, labels, seed), pick
 
     def scores(self, rows: Array, labels: Array, points: Array) -> Array:

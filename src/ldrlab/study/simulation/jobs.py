@@ -19,8 +19,8 @@ from ldrlab.study.simulation.choice import choices
 from ldrlab.study.simulation.failures import FAILURES
 from ldrlab.study.simulation.kept import Kept, Results, Store, joined
 from ldrlab.study.simulation.simulation import Simulation
-from ldrlab.study.simulation.sizes import FEWEST_REPLICATES, as_size
 from ldrlab.study.simulation.stages import Stages, Upstream
+from ldrlab.study.sizes import FEWEST_REPLICATES, as_size
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, prefixed
 from ldrlab.utils.storage import Archive, Arrays, checksum, write_archive

@@ -12,9 +12,10 @@ from ldrlab.core.moments import Moments, RowCovariances, is_wide, row_labels, so
 from ldrlab.core.rule import Rule
 from ldrlab.reduction.fitting import Fit, fit_reduced, prepare, rows_in_pieces
 from ldrlab.reduction.methods import Method
-from ldrlab.study.populations import KINDS, Draws, Kind, Population
+from ldrlab.study.populations import KINDS, Draws, Kind, KindFile, Population
 from ldrlab.study.simulation.failures import attempt
-from ldrlab.study.simulation.sizes import Size, block_size, class_sizes, generator
+from ldrlab.study.sizes import Size, block_size, class_sizes, generator
+from ldrlab.utils.plugins import declared
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Simulation:
     @cached_property
     def kind(self) -> Kind:
         module = KINDS.load(self.population.kind)
-        return cast(Kind, getattr(module, "KIND", module))
+        return declared(KindFile, module).KIND or cast(Kind, module)
 
     @property
     def sizes(self) -> Array:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from ldrlab.tables.formats import binary, text
-from ldrlab.tables.formats.records import Records, open_bytes, spelt
+from ldrlab.tables.formats import arff, binary, orange, text
+from ldrlab.tables.formats.records import Records, open_bytes
 from ldrlab.tables.reading import Reading
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
 
-__all__ = ["Records", "Source", "is_delimited", "read_records", "spelt"]
+__all__ = ["Records", "Source", "is_delimited", "read_records"]
 
 Source = Path | pd.DataFrame
 
@@ -23,7 +23,7 @@ def _read_workbook(file: Path, reading: Reading, most: limits.TableSize) -> list
 
 
 # Each suffix's reader. Any other file is delimited text, and text may be gzipped.
-TEXT_FORMATS = {".arff": text.read_arff, ".tab": text.read_orange}
+TEXT_FORMATS = {".arff": arff.read_arff, ".tab": orange.read_orange}
 BINARY_FORMATS = {
     ".xlsx": _read_workbook,
     ".xlsm": _read_workbook,

@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ldrlab.tables.formats.records import Records, expecting, spelt
+from ldrlab.tables.formats.records import Records, expecting
 from ldrlab.tables.numbers import NUMBER
 from ldrlab.tables.reading import Reading
+from ldrlab.tables.spelling import spelt
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, listed
-
-# A pandas data frame, as the text that its CSV file would hold.
 
 VALUES_AT_A_TIME = 1_000_000
 
@@ -57,9 +56,6 @@ def read_frame(frame: pd.DataFrame, most: limits.TableSize) -> Records:
     )
 
 
-# Parquet, through pyarrow, which is large and so is an optional dependency.
-
-
 def read_parquet(file: Path, reading: Reading, most: limits.TableSize) -> list[Records]:
     try:
         from pyarrow.parquet import read_metadata
@@ -78,8 +74,6 @@ def read_parquet(file: Path, reading: Reading, most: limits.TableSize) -> list[R
         table = table.astype(dict.fromkeys(declared & {*table}, "category"))
         return [read_frame(table, most)]
 
-
-# SPSS, Stata and SAS files, through pyreadstat. The first two hold their value labels.
 
 # By suffix: the program, and pyreadstat's function.
 STATISTICAL_READERS = {

@@ -8,9 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-import pandas as pd
-
 from ldrlab.tables.reading import Reading
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError
@@ -29,17 +26,6 @@ class Records:
     annotations: frozenset[str] = frozenset()
     codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-
-
-def spelt(value: object) -> str:
-    """Return a typed value as a person would write it: 0 and not 0.0, and nothing for a missing
-    one.
-    """
-    if isinstance(value, float | np.floating):
-        return "" if value != value else str(value).removesuffix(".0")
-    if value is None or value is pd.NA or value is pd.NaT:
-        return ""
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def open_bytes(file: Path) -> IO[bytes] | gzip.GzipFile:

@@ -13,9 +13,10 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.worksheet.cell_range import CellRange
 
 from ldrlab.tables.column_names import merged_names
-from ldrlab.tables.formats.records import Records, expecting, spelt
+from ldrlab.tables.formats.records import Records, expecting
 from ldrlab.tables.numbers import NUMBER, UNSAVED_FORMULA
 from ldrlab.tables.reading import Reading
+from ldrlab.tables.spelling import spelt
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, suggestion
 

@@ -12,8 +12,6 @@ from ldrlab.analysis.report.sections import Section, is_comparison
 from ldrlab.analysis.report.tables import look_again
 from ldrlab.utils.errors import typed
 
-# The first screen: the warnings, the answer, what it rests on, the next step and the contents.
-
 
 def next_step(findings: ComparisonFindings) -> tuple[str, str]:
     """Return a sentence, and any command that goes with it."""
@@ -69,9 +67,6 @@ The balanced error is the mean of the classes' error rates.
 )
 
 
-# How many rows a narrower interval would take.
-
-
 def ruled_out(findings: ComparisonFindings) -> str:
     """Say what a table that can't be told from guessing rules out."""
     auc, error = findings.measures["auc"], findings.held_out.error
@@ -107,9 +102,6 @@ It assumes that the error rates stay as they are.</p>
 )
 
 
-# The rows that were most confidently wrong, which are often mislabelled.
-
-
 def count_mistakes(findings: Findings) -> int:
     return int(np.count_nonzero(look_again(findings)))
 
@@ -130,8 +122,6 @@ Correct only what the records show to be wrong: dropping the hard rows would mak
 """,
 )
 
-
-# What each check came to.
 
 CHECK_STATES = {"found": "Found; see the top", "nothing_seen": "Nothing seen", "not_run": "Not run"}
 
@@ -154,8 +144,6 @@ CHECKS_SECTION = Section(
 """,
 )
 
-
-# All that was done to the file.
 
 READING_SECTION = Section(
     "reading",

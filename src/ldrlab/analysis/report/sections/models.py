@@ -9,8 +9,6 @@ from ldrlab.analysis.report.equation_text import equation_text
 from ldrlab.analysis.report.sections import SAVED_COLOUR, Section, is_comparison
 from ldrlab.reporting.figures import BAYES_LINE, WIDE, Sheet, shortened
 
-# The saved formula in the table's own units, with its odds ratios and their stability.
-
 MOST_OPEN = 20  # terms; a longer formula is folded
 
 
@@ -54,9 +52,6 @@ formula.csv has every digit, and <a href="calculator.html">calculator.html</a> d
 The coefficients are shrunk, so their spread shows stability, and is no confidence interval.</p>{% endif %}
 """,
 )
-
-
-# The other models, on the same folds.
 
 
 def has_rivals(findings: Findings) -> bool:
@@ -132,8 +127,6 @@ on a few directions, whose number it chooses inside each fold, and applies the q
 """,
 )
 
-
-# What the saved model is made of.
 
 SHOWN_CANDIDATES = 5
 PARTS = {

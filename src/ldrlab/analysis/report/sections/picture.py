@@ -38,8 +38,6 @@ from ldrlab.reporting.figures import (
 )
 from ldrlab.reporting.normal_shapes import draw_densities, draw_ellipses
 
-# The classes in a plane, by models that never saw the rows; and beside it, by no label at all.
-
 HEIGHT, MOST_MARKED, GRID_POINTS = 2.6, 12, 161
 BOUNDARY = {"color": "0.35", "linewidth": 0.6}
 
@@ -191,8 +189,6 @@ The colours show {{ "“%s”" % findings.batches[0] if helpers.is_by_batch(find
 """,
 )
 
-
-# A saved reduction: what each dimension is worth, and what its directions are made of.
 
 DIRECTION_COLOURS = ("#004488", "#DDAA33")
 

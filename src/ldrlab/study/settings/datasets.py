@@ -1,26 +1,22 @@
-"""Read the rows that a population file asks for, and estimate a population from them."""
+"""Read the rows that a population file asks for."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ldrlab.core.duplicates import duplicate_groups
 from ldrlab.core.linalg import Array
 from ldrlab.core.moments import Moments, row_moments
 from ldrlab.core.parameters import check_class_sizes, split_moments
-from ldrlab.core.rows import duplicate_groups
-from ldrlab.study.keys import Plugin
-from ldrlab.study.paths import population_file
-from ldrlab.study.populations import Population
-from ldrlab.study.settings.population_file import DataClasses, RowCounts, read_population_file
+from ldrlab.study.settings.population_file import DataClasses, RowCounts
 from ldrlab.tables.columns import Column, check_numbers, stack
 from ldrlab.tables.features import Feature, levels_of
+from ldrlab.tables.imputation import with_medians
 from ldrlab.tables.labelled import Table, open_labelled, read_table
-from ldrlab.tables.preprocessing import with_medians
 from ldrlab.tables.reading import naming
 from ldrlab.utils import limits
 from ldrlab.utils.errors import InputError, suggestion
-from ldrlab.utils.storage import checksum
 
 
 @dataclass(frozen=True)
@@ -125,23 +121,3 @@ def read_dataset(dataset: DataClasses, file: Path) -> LabelledRows:
         table.other_rows,
         duplicate_groups(values, table.labels),
     )
-
-
-# Make a population from the class means and covariances of a data set.
-
-
-def estimate(data: str, labels: list[str], population: str, kind: Plugin, digest: str) -> None:
-    """Estimate a population from a data set. `labels` has the path of a second file, or none."""
-    sources = [digest, *map(checksum, (data, *labels))]  # with the counts, they spare a read
-    given = read_population_file(population_file(name := Path(population).stem))
-    assert isinstance(given, DataClasses)
-    rows = read_dataset(given, Path(data))
-    arrays = {"values": rows.values, "other_values": rows.other_values, "labels": rows.labels}
-    arrays |= {"copies": rows.copies} if rows.counts.duplicates else {}
-    names = name, kind.name, given.classes, given.coded_names
-    made = Population(
-        *names, rows.moments, tuple(rows.other_features), arrays, given.shape, given.recipe
-    )
-    made.save(population, sources=sources, kind=kind.digest, counts=rows.counts)
-    for other, count in rows.other_rows.items():
-        print(f"left out {count} rows of {other!r}, which is not among the population's classes")

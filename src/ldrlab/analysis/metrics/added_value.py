@@ -1,94 +1,23 @@
-"""Compare models on the same rows: the rivals with ours, and the markers with the covariates."""
+"""What the markers add to the covariates: a test of their coefficients, and the change in the AUC.
 
-from collections.abc import Mapping
+A test of the change in the AUC has almost no power (Pepe and others 2013), so it is only
+estimated.
+"""
+
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
 from scipy.stats import rankdata
 
-from ldrlab.analysis.metrics.markers import SubjectMeans
 from ldrlab.analysis.metrics.predictions import Predictions
-from ldrlab.analysis.models.contenders import Contender
+from ldrlab.analysis.metrics.rank_tests import SubjectMeans
 from ldrlab.core.columns import distinct_counts, normal_scores
-from ldrlab.core.intervals import Interval, difference
+from ldrlab.core.intervals import Interval
 from ldrlab.core.linalg import Array, principal_axes, spreads
+from ldrlab.core.logistic import fit_logistic
 from ldrlab.estimators.formula import Logarithms
 from ldrlab.reduction.components import Components
-
-# The rivals beside the saved model, and what may be said of their differences.
-
-SAVED, BETTER, WORSE, ALIKE = "saved", "clearly better", "clearly worse", "can't be told apart"
-NOT_RUN = "not run"
-
-
-class Standing(NamedTuple):
-    contender: Contender
-    predictions: Predictions
-    difference: Interval  # its error minus the saved model's
-    verdict: str
-
-
-def standings(predictions: Mapping[Contender, Predictions]) -> list[Standing]:
-    """Return the saved model, which is given first, and then the others from the least error up."""
-    (saved, ours), *rivals = predictions.items()
-    assert ours.folds is not None
-    others = []
-    for rival, theirs in rivals:
-        excess = 1.0 * theirs.wrong - ours.wrong
-        gap = difference(excess, ours.units, ours.folds, claims=len(rivals))
-        verdict = BETTER if gap.high < 0 and theirs.has_signal else WORSE if gap.low > 0 else ALIKE
-        others.append(Standing(rival, theirs, gap, verdict))
-    others.sort(key=lambda standing: round(standing.predictions.error.value, 12))
-    return [Standing(saved, ours, Interval(0.0, 0.0, 0.0), SAVED), *others]
-
-
-def with_verdict(table: list[Standing], verdict: str) -> list[Standing]:
-    return [standing for standing in table if standing.verdict == verdict]
-
-
-def _verdicts(table: list[Standing]) -> str:
-    saved, alike, worse = (
-        table[0].contender.noun,
-        with_verdict(table, ALIKE),
-        with_verdict(table, WORSE),
-    )
-    if better := with_verdict(table, BETTER):
-        rival, predictions, gap, _ = better[0]
-        more = f". {len(better)} models are clearly better in all" if better[1:] else ""
-        return (
-            f"{rival.name} is clearly better than the saved {saved}: "
-            f"{predictions.error.value:.3f}, "
-            f"lower by {-gap.value:.3f} ({-gap.high:.3f} to {-gap.low:.3f}){more}."
-        )
-    if not (alike or worse):
-        return f"The saved {saved} was compared with no other model."
-    if not alike:
-        which = f"all {len(worse)} alternatives" if worse[1:] else worse[0].contender.name
-        return f"The saved {saved} is clearly better than {which}."
-    best = f"{alike[0].contender.name} ({alike[0].predictions.error.value:.3f})"
-    some = f"{len(alike)} of them" if worse else f"the {len(alike)} rivals"
-    return (
-        f"No alternative is clearly better. The data can't tell the {saved} from "
-        + (f"{some}, led by {best}" if alike[1:] else best)
-        + (f"; {len(worse)} did clearly worse." if worse else ".")
-    )
-
-
-def rivals_line(table: list[Standing], not_run: Mapping[Contender, str]) -> str:
-    if not not_run:
-        return _verdicts(table)
-    names, first = ", ".join(rival.name for rival in not_run), next(iter(not_run.values()))
-    why = (
-        first if len(not_run) == 1 else f"the first because {first}; comparison.csv has each reason"
-    )
-    return f"{_verdicts(table)} Not run: {names} ({' '.join(why.split())})."
-
-
-# What the markers add to the covariates: a test of their coefficients, and the change in the AUC.
-#
-# A test of the change in the AUC has almost no power (Pepe and others 2013), so it is only
-# estimated.
 
 LEVEL = 0.05  # the p-value up to which the markers are said to add
 # DeLong's variance leaves out that both models were fitted to these rows, so it is multiplied by
@@ -98,7 +27,7 @@ DRAWS, DRAWS_OF_MANY_VALUES, MANY_VALUES = 9999, 1999, 100_000  # of classes wit
 NUMBERS_AT_A_TIME = 2**22
 ROWS_PER_PRODUCT = 10  # of the smallest class; the usual rule of events per variable
 MOST_PRODUCTS, MOST_MULTIPLIED = 10, 30  # products, and the columns they are made of; for speed
-RIDGE, NEWTON_STEPS = 0.1, 50  # on standardized covariates; it only keeps a perfect fit finite
+RIDGE = 0.1  # on standardized covariates; it only keeps a perfect fit finite
 
 
 def _difference(
@@ -161,16 +90,9 @@ def _covariate_design(covariates: Array, markers: Array, units: SubjectMeans) ->
 
 def _fitted_chances(design: Array, is_member: Array) -> Array:
     """Return the probabilities of a logistic regression."""
-    coefficients, ridge = np.zeros(design.shape[1]), RIDGE * np.eye(design.shape[1])
-    ridge[0, 0] = 0
-    for _ in range(NEWTON_STEPS):
-        chances = expit(design @ coefficients)
-        curvature = design.T * (chances * (1 - chances)) @ design + ridge
-        step = np.linalg.solve(curvature, design.T @ (is_member - chances) - ridge @ coefficients)
-        coefficients += step / max(1, np.abs(design @ step).mean())
-        if np.abs(step).max() < 1e-8:
-            break
-    return expit(design @ coefficients)
+    terms, ridge = np.stack([0 * design, design], axis=1), np.full(design.shape[1], RIDGE)
+    ridge[0] = 0  # the intercept's
+    return expit(design @ fit_logistic(terms, is_member.astype(int), np.ones(len(design)), ridge))
 
 
 def _score_statistics(

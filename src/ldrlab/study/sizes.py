@@ -1,4 +1,8 @@
-"""The sizes of a training sample's classes, and of a block of replicates."""
+"""The sizes of a training sample's classes, and of a block of replicates.
+
+Each block has its own random numbers. It is always drawn whole, and the last is cut afterwards.
+So memory does not grow with the replicates, and asking for more keeps the earlier ones.
+"""
 
 import hashlib
 import json
@@ -6,8 +10,6 @@ import json
 import numpy as np
 
 from ldrlab.core.linalg import Array
-
-# A sample size: the observations per class, or each class's own, as in "10+40".
 
 Size = int | str
 
@@ -20,11 +22,6 @@ def class_sizes(n: Size, m: int) -> Array:
     """Return each class's size. Unequal sizes come as they are, even if there are not m of them."""
     return np.array([*map(int, n.split("+"))]) if isinstance(n, str) else np.full(m, n)
 
-
-# Replicates come in blocks, each with random numbers of its own.
-#
-# A block is always drawn whole, and the last one is cut afterwards. So memory does not grow with
-# the replicates, and asking for more keeps the earlier ones.
 
 FEWEST_REPLICATES = 100  # before a standard error is trusted to stop a cell
 LARGEST_BLOCK = 500
