@@ -1,17 +1,28 @@
-"""Time the whole of `ldrlab compare`, beside an earlier release.
+"""Time the whole of `ldrlab compare`, beside scikit-learn's `cross_validate` of the same rivals.
 
 The arguments are CSV files whose label is `y`, shapes such as 72x7129 for normal classes, or a
-number of rows for a clinical table. --alone leaves the earlier release out, and --one-core gives
-both one core.
+number of rows for a clinical table. Both get all cores and as many folds. `cross_validate` runs no
+check, and makes no interval, final model or report.
 """
 
+import json
 import sys
+import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from benchmarks.common import YARDSTICK, ldrlab, scratch_study
+from benchmarks.common import ldrlab, scratch_study
+from ldrlab import ReducedQDA
+from ldrlab.analysis.models.contenders import RIVALS
+from ldrlab.estimators.baselines import classifier_in
+from ldrlab.utils.plugins import BASELINES
 
 
 def clinical_table(rows):
@@ -41,26 +52,32 @@ def table_file(argument):
     return "table.csv"
 
 
+def cross_validate_seconds(file, repeats):
+    """Each rival, as a scikit-learn estimator, in a pipeline of its own."""
+    start, table = time.perf_counter(), pd.read_csv(file)
+    x, y = pd.get_dummies(table.drop(columns="y"), dtype=float).to_numpy(), table["y"]
+    folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=repeats, random_state=0)
+    for name in RIVALS:
+        is_baseline = name in BASELINES.built_in
+        rival = classifier_in(BASELINES.load(name), True) if is_baseline else ReducedQDA(name)
+        pipeline = make_pipeline(SimpleImputer(), StandardScaler(), rival)
+        with warnings.catch_warnings(action="ignore"):
+            cross_validate(pipeline, x, y, cv=folds, scoring="balanced_accuracy", n_jobs=-1)
+    return time.perf_counter() - start
+
+
 def main(arguments):
-    tables = [str(Path(x).resolve()) if Path(x).exists() else x for x in arguments if x[0] != "-"]
-    flags = ["--label", "y", "--out", "out", *["--cores", "1"] * ("--one-core" in arguments)]
-    for table in tables:
-        costs = {}
-        for commit in [None] if "--alone" in arguments else [YARDSTICK, None]:
-            with scratch_study(commit):
-                ldrlab(
-                    "compare",
-                    table_file("18x2"),
-                    "--label",
-                    "y",
-                    "--models",
-                    "svm",
-                    "--repeats",
-                    "1",
-                )  # compiles the modules
-                costs[commit or "ldrlab"] = ldrlab("compare", table_file(table), *flags)
-        each = (f"{name} {x.seconds:.1f} s, {x.memory_mb:.0f} MB" for name, x in costs.items())
-        print(Path(table).name, *each, sep="; ", flush=True)
+    for table in [str(Path(x).resolve()) if Path(x).exists() else x for x in arguments]:
+        with scratch_study():
+            file = table_file(table)
+            ours = ldrlab("compare", file, "--label", "y", "--out", "out")
+            repeats = json.loads(Path("out/summary.json").read_text())["repeats"]
+            theirs = cross_validate_seconds(file, repeats)
+        print(
+            f"{Path(table).name}: ldrlab {ours.seconds:.1f} s and {ours.memory_mb:.0f} MB; "
+            f"cross_validate {theirs:.1f} s",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

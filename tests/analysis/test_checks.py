@@ -34,7 +34,8 @@ def test_subjects_are_used_and_said_before_the_figure():
         result = compare(frame, "kind", models=[], save="formula", repeats=1, cores=1)
     said = f"Split by rows, the error would seem to be {by_rows['balanced_error']:.3f}"
     assert repr(result).index(said) < repr(result).index("Balanced error")
-    assert said in paragraph(result._findings)
+    methods = paragraph(result._findings)
+    assert "As a limitation" in methods and "--" not in methods and "[" not in methods
     given = quick(repeats().assign(who=SUBJECT), group="who").summary
     assert result.summary["groups"] == 24 and result.summary["low"] < 0.5 < result.summary["high"]
     assert result.summary["measures"] == given["measures"] and not given["warnings"]

@@ -45,12 +45,12 @@ def folder(first, tmp_path, monkeypatch):
 
 
 def test_it_shows_progress_and_ends_with_the_answer_and_the_next_step(first):
-    error, auc, call, prevalence, *_, rivals, advice, next_step, files = (
-        first[1].stdout.split("\n\n")[-1].splitlines()
-    )
-    assert "jobs done" in first[1].stderr and error.startswith("Balanced error 0.")
-    assert auc.startswith("AUC 0.") and "from a probability of 0.32" in call
-    assert "a prevalence of 32%" in prevalence and "case-control" in prevalence
+    _, headline, rest, last = (x.splitlines() for x in first[1].stdout.split("\n\n"))
+    (error, auc), (rates, *_, rivals, advice), (next_step, files) = headline, rest, last
+    assert error.startswith("Balanced error 0.") and auc.startswith("AUC 0.")
+    assert "the sensitivity is 0." in rates and len(rest) <= 4
+    page = text_of(first[0] / "out dir/report.html")
+    assert "from a probability of 0.32" in page and "a prevalence of 32%" in page
     assert "is clearly better than the saved blend" in rivals and "--save mixture" in advice
     assert typed(str(Path("out dir/model.npz"))) in next_step
     assert files.startswith("Send only share.zip") and files.endswith("add --save formula.")
@@ -85,10 +85,12 @@ def test_by_default_it_saves_the_mixture_with_the_tables_shares(scratch):
     assert summary["model"] == "mixture" and summary["weights"] == pytest.approx(fitted.weights_)
 
 
-def test_where_the_formula_does_as_well_it_is_advised():
-    result = quick(unequal(45, shift=2), save="mixture", models=["formula"])
+@pytest.mark.parametrize(("rows", "shift", "is_advised"), [(45, 2, False), (300, 5, True)])
+def test_the_formula_is_advised_only_where_it_can_lose_little(rows, shift, is_advised):
+    result = quick(unequal(rows, shift=shift), save="mixture", models=["formula"])
     worst = result.comparison["difference_high"][1]
-    assert "prefer the formula" in repr(result) and f"by up to {worst:.3f}" in repr(result)
+    assert (worst <= 0.03) == is_advised == ("--save formula" in repr(result))
+    assert (f"at most {worst:.3f} above" in repr(result)) == is_advised
 
 
 def test_the_page_stands_alone_and_names_stay_text(folder):
@@ -197,7 +199,7 @@ def test_a_users_rivals_are_scored_or_listed_with_the_reason(scratch, monkeypatc
     rivals = result.comparison.set_index("model")
     assert rivals["verdict"].tolist()[1:] == ["can't be told apart", "not run", "not run"]
     assert "n_neighbors" in rivals["reason"]["far"] and "died" in rivals["reason"]["dying"]
-    assert "Not run: far, dying" in repr(result) and "near (your file)" in paragraph(
+    assert "Not run: far, dying" in repr(result) and "of our own (near)" in paragraph(
         result._findings
     )
 

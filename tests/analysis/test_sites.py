@@ -108,7 +108,9 @@ def test_the_headlines_the_curve_and_the_rivals_are_the_sites_own_averaged():
     ours, rival = result.comparison.itertuples()
     assert rival.difference == pytest.approx(rival.balanced_error - ours.balanced_error)
     assert "from its fold's own threshold" in paragraph(result._findings)
-    assert "{:.3g} to {:.3g}".format(*rows["fold_threshold"].agg(["min", "max"])) in repr(result)
+    assert "{:.3g} to {:.3g}".format(*rows["fold_threshold"].agg(["min", "max"])) in paragraph(
+        result._findings
+    )
 
 
 def test_a_marker_that_tells_only_the_site_is_worth_nothing_in_any_figure():

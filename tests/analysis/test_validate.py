@@ -61,7 +61,8 @@ def test_it_gives_scikit_learns_numbers_the_subgroups_and_the_shift(fitted, scra
     assert shift["feature"] == "x3" and shift["shift"] == pytest.approx(1, abs=0.25)
     out, page = capsys.readouterr().out, text_of("second/report.html")
     assert (
-        out.startswith("Cases: ")
+        out.startswith("Balanced error")
+        and "Cases: " in out
         and f"Verdict on risks: {summary['verdict']['risks']}" in out
         and "training rows gave" in out
     )

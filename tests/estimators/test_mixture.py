@@ -56,7 +56,7 @@ def test_the_linear_rules_are_ridge_regressions_from_either_gram_matrix(p):
 def test_a_wide_tables_gram_matrix_gives_the_straight_kernel():
     x, y = sample(20, 50)
     f = f_statistics(x, y)
-    table, rows = mixture.Emphasised(RANKED, x, f / f.sum(), f), np.arange(20)
+    table, rows = mixture.Emphasised(RANKED, x, f / f.sum(), f, lambda: x @ x.T), np.arange(20)
     expected = table.kernels[0](x, x[:9])
     assert table.similarities(table.kernels[0], rows, rows[:9]) == pytest.approx(expected, abs=1e-6)
 
@@ -154,8 +154,8 @@ def test_landmarks_depend_on_the_rows_only_through_their_moments_and_quantiles(m
         basis = np.linalg.qr(np.column_stack([np.ones(15), rng.normal(size=(15, 14))])).Q[:, 1:]
         turn = basis @ np.linalg.qr(rng.normal(size=(14, 14))).Q @ basis.T
         others[members] = mean + turn @ (x[members] - mean)
-    quantiles = mixture_parts.blurred_quantiles
-    monkeypatch.setattr(mixture_parts, "blurred_quantiles", lambda _, *rest: quantiles(x, *rest))
+    quantiles = mixture_kernels.blurred_quantiles
+    monkeypatch.setattr(mixture_kernels, "blurred_quantiles", lambda _, *rest: quantiles(x, *rest))
     first, second = (
         mixture_kernels.draw_landmarks(own, y, np.arange(30), np.random.default_rng(1))
         for own in (x, others)

@@ -38,7 +38,7 @@ def finished_cells(study):
 def test_a_stopped_run_resumes(tmp_path, undisturbed, stop):
     study = Study.create(tmp_path, **SETTINGS)
     with subprocess.Popen(
-        [*SNAKEMAKE, "tables", "--cores", "2"],
+        [*SNAKEMAKE, "--cores", "2"],
         cwd=study.folder,
         env=environment(),
         stderr=subprocess.DEVNULL,

@@ -79,7 +79,7 @@ def test_the_summary_tells_of_a_missing_result_and_of_a_better_full_dimension(st
     output = study.run().output
     assert "pair has no result at n = 2: n ≤ p = 3" in output
     assert re.search(
-        r"pair, n = 200: the full dimension \(0\.\d+\) beats the best reduction, SY", output
+        r"pair, n = 200: the full dimension \(0\.\d+\) beats the best reduction, BE", output
     )
 
 

@@ -62,7 +62,8 @@ def _main(folder, arguments, environment, log):
     for stream in (1, 2):
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), stream)
     sys.argv = ["snakemake", *arguments]
-    forked, start = [_ForkedWorker()], workers.start_process
+    # A worker that is forked now would stay in this folder.
+    forked, start = [] if "--directory" in arguments else [_ForkedWorker()], workers.start_process
     with mock.patch.object(workers, "start_process", lambda: forked.pop() if forked else start()):
         try:
             main(arguments)

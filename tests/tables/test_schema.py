@@ -290,7 +290,7 @@ def test_repeated_nines_far_from_a_column_are_gaps_in_training_and_in_new_rows()
 
 @pytest.mark.parametrize("form", ["{0}w+{1}", "(0.{})", "0.{}-", "1{}/80"])
 def test_many_texts_that_begin_as_numbers_are_refused_by_their_cell(form):
-    frame = table(120).assign(q=[form.format(20 + i % 17, i % 7) for i in range(120)])
+    frame = table(120).assign(q=[form.format(20 + i % 17, i % 17 % 7) for i in range(120)])
     with pytest.raises(ValueError, match=f"{re.escape(form.format(20, 0))}.*row 2"):
         read(frame)
     assert "q" in read(frame, categories=("q",))[0].names

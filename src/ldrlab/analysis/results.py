@@ -52,11 +52,11 @@ class Result:
             claim.publish(self._files)
 
     def __repr__(self) -> str:
-        return "\n".join(lines.all_lines(self._findings))
+        return lines.brief(self._findings)
 
     def _repr_html_(self) -> str:
         """Return the report, in a frame that keeps its style apart from the notebook's."""
-        text = "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).splitlines())
+        text = "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).splitlines() if line)
         page = html.escape(self._files["report.html"].decode())
         style = "width: 100%; height: 40rem; border: 1px solid #ccc"
         frame = f'<iframe title="The report" sandbox style="{style}" srcdoc="{page}"></iframe>'

@@ -92,7 +92,9 @@ def remove_stale(results: Path, jobs: Iterable[Job], optional: Collection[str]) 
     removed: list[str] = []
     for job in jobs:
         receipt = read_receipt(job.receipt_file)
-        if receipt and (outputs := {x: y for x, y in receipt.outputs.items() if x in optional}):
-            if job.changes() or receipt.inputs.keys() & {*removed}:
-                removed += _removed(outputs, results)
+        if not receipt:
+            continue
+        outputs = {name: x for name, x in receipt.outputs.items() if name in optional}
+        if outputs and (job.changes() or receipt.inputs.keys() & {*removed}):
+            removed += _removed(outputs, results)
     return removed

@@ -20,8 +20,9 @@ def progress_line(done: int, total: int, elapsed: float) -> str:
 
 
 class Progress:
-    def __init__(self, stream: TextIO, shortest_silence: float = 0) -> None:
+    def __init__(self, stream: TextIO, shortest_silence: float = 0, says_done: bool = True) -> None:
         self.stream, self.bar, self._shortest_silence = stream, "", shortest_silence
+        self._says_done = says_done
         self.started = self._last_line = time.monotonic()
         self._in_notebook = type(stream).__module__.startswith("ipykernel")
 
@@ -30,7 +31,7 @@ class Progress:
         line = progress_line(max(done, 1), total, now - self.started)
         is_tenth = 10 * done // total > 10 * (done - 1) // total
         if done == total:
-            self.print(line, keep_bar=False)
+            self.print(line * self._says_done, keep_bar=False)
         elif self._in_notebook or self.stream.isatty():
             columns = shutil.get_terminal_size().columns - 1
             width = max(0, min(40, columns - 50))

@@ -119,7 +119,7 @@ def run_experiments(
     """Run the experiments, and also return the results of the other tasks, which start first."""
     by_experiment = {experiment: experiment.tasks() for experiment in experiments}
     tasks = [*other_tasks, *(task for some in by_experiment.values() for task in some)]
-    progress, finished = Progress(sys.stderr, shortest_silence=3), dict[int, Any]()
+    progress, finished = Progress(sys.stderr, shortest_silence=3, says_done=False), dict[int, Any]()
     for place, result in runner(tasks):
         finished[place] = result
         progress.show(len(finished), len(tasks))

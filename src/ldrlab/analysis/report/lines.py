@@ -21,6 +21,7 @@ from ldrlab.core.disclosure import FEWEST_SUBJECTS
 from ldrlab.utils.errors import counted, flag, listed, typed
 
 MANY_ANSWERS = 1 / 3  # of the columns
+SMALL_COST = 0.03  # in balanced error: the most that a simpler model may lose, to be advised
 
 
 def warning_lines(findings: Findings) -> list[str]:
@@ -132,6 +133,19 @@ def call_line(findings: Findings) -> str:
     return text
 
 
+def rates_lines(findings: Findings) -> Iterator[str]:
+    """Give the gist of `call_line`, or all of it if the call was set for a sensitivity."""
+    rule = findings.model.call_rule
+    if rule.kind == SENSITIVITY:
+        yield call_line(findings)
+    elif rule.positive is not None:
+        rates = findings.held_out.diagnostic(rule.positive, prevalence=0.5)
+        yield (
+            f"For {findings.model.classes[rule.positive]!r}, the sensitivity is "
+            f"{rates['sensitivity'].text(2)} and the specificity {rates['specificity'].text(2)}."
+        )
+
+
 def reliance_line(findings: ComparisonFindings) -> str | None:
     """Name the columns that the answer depends on, if any matters."""
     if not (names := [name for x in findings.rests_on for name in x.columns.used]):
@@ -158,20 +172,19 @@ def reliance_line(findings: ComparisonFindings) -> str | None:
 
 
 def formula_line(findings: ComparisonFindings) -> str | None:
-    """Advise the formula where it does as well as the mixture."""
+    """Advise the formula where the data show that it does nearly as well as the mixture."""
     saved, *rivals = findings.standings
     other = {MIXTURE: FORMULA, FORMULA: MIXTURE}.get(saved.contender.name)
     rival = next((x for x in rivals if x.contender.name == other and x.verdict == ALIKE), None)
     if rival is None or not saved.predictions.has_signal:
         return None
     worst = rival.difference.high if other == FORMULA else -rival.difference.low
-    start = (
-        "The data can't tell the formula from the mixture, though its error could be higher by "
-        f"up to {max(worst, 0):.3f}. If you can accept that,"
-    )
+    if worst > SMALL_COST:
+        return None
+    start = f"The formula's error is at most {max(worst, 0):.3f} above the mixture's"
     if other == MIXTURE:
-        return f"{start} keep the formula."
-    return f"{start} prefer the formula, which a paper can print: give --save formula."
+        return f"{start}, so keep the formula."
+    return f"{start}, and a paper can print it: give --save formula."
 
 
 def update_lines(findings: ValidationFindings) -> Iterator[str]:
@@ -264,16 +277,16 @@ def _requested_lines(findings: ComparisonFindings) -> Iterator[str]:
         yield f"Against {shuffles:,} shuffles of the labels, p = {findings.permutation_p:.3g}."
 
 
-def answer_lines(findings: Findings) -> list[str]:
+def answer_lines(findings: Findings, in_full: bool = True) -> list[str]:
     """Return the error, the AUC, and a line for each thing that was asked for."""
-    lines = [
-        error_line(findings),
-        auc_line(findings),
-        *site_lines(findings),
-        *verdict_lines(findings) * isinstance(findings, ComparisonFindings),
-        call_line(findings),
-        findings.model.prevalence_text,
-    ]
+    lines = [error_line(findings), auc_line(findings), *site_lines(findings)]
+    if isinstance(findings, ComparisonFindings):
+        lines += verdict_lines(findings)
+    if in_full:
+        lines += [call_line(findings), findings.model.prevalence_text]
+    else:
+        lines += rates_lines(findings)
+        lines += [findings.model.prevalence_text] * (findings.data.population is not None)
     if isinstance(findings, ComparisonFindings):
         lines += _requested_lines(findings)
     elif promised := findings.model.promises.get("balanced_error"):
@@ -292,27 +305,33 @@ def choice_lines(findings: ComparisonFindings) -> list[str]:
     return [*filter(None, [line, shortfall_line(findings), advice])]
 
 
-def all_lines(findings: Findings) -> list[str]:
-    """Return all the lines, with warnings before the figure that they undermine."""
-    lines = [*warning_lines(findings), *answer_lines(findings)]
+def _headline_and_rest(findings: Findings) -> tuple[list[str], list[str]]:
+    """Return the lines of a terminal. Warnings come before the figures that they undermine."""
+    error, auc, *rest = answer_lines(findings, in_full=False)
+    headline = [*warning_lines(findings), error, auc]
     if isinstance(findings, ComparisonFindings):
-        return [*lines, *filter(None, [reliance_line(findings)]), *choice_lines(findings)]
+        return headline, [*rest, *filter(None, [reliance_line(findings)]), *choice_lines(findings)]
     assert isinstance(findings, ValidationFindings)
     unchecked = [x for x in findings.outcomes if x.kind == "repeated_rows" and x.state == NOT_RUN]
-    lines += [f"Not checked: {x.looks_for}, because {x.obstacle}." for x in unchecked]
-    return [cases_line(findings), *verdict_lines(findings), *lines, *update_lines(findings)]
+    rest += [f"Not checked: {x.looks_for}, because {x.obstacle}." for x in unchecked]
+    verdicts = [cases_line(findings), *verdict_lines(findings)]
+    return headline, [*verdicts, *rest, *update_lines(findings)]
+
+
+def brief(findings: Findings) -> str:
+    """Return the answer for a terminal: the headline, and then, set apart, what follows it."""
+    return "\n\n".join(map("\n".join, filter(None, _headline_and_rest(findings))))
 
 
 def privacy_line(findings: Findings) -> str:
     """Say what may be sent, and how to get a model that may."""
-    start = f"Send only {share.ARCHIVE}; keep the rest of the folder as private as the table."
+    start = f"Send only {share.ARCHIVE}; the rest of the folder is as private as the table."
     if share.has_model(findings):
-        return f"{start} It has the report, the summary, the figures, the model and its calculator."
-    start += " It has the report, the summary and the figures"
+        return f"{start} The archive has the model and its calculator."
     if not (model := findings.new_model):
-        return f"{start}."
+        return start
     why, remedy = share.why_model_stays(model), share.how_to_get_a_model(findings)
-    return f"{start}, but no model: {why}. {remedy}"
+    return f"{start} The archive has no model: {why}. {remedy}"
 
 
 def opening(data: Dataset) -> list[str]:
@@ -333,4 +352,4 @@ def closing(findings: Findings, out: Path) -> str:
             "ldrlab", "predict", str(out / "model.npz"), "NEW.csv", "--out", "predictions.csv"
         )
         where += f" For new rows: {predict}"
-    return "\n".join([*all_lines(findings), *notes, where, privacy_line(findings)])
+    return "\n".join([brief(findings), *notes, "", where, privacy_line(findings)])

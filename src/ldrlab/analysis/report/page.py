@@ -46,11 +46,12 @@ SECTIONS = (
     answer.CHECKS_SECTION,
     answer.READING_SECTION,
 )
+REM_AN_INCH = 8  # of a figure, so that its text is about the size of the page's
 MACROS = """\
 {% from "page.html.j2" import table %}
 {% macro figure(name, alt) %}
 {% if name in images %}
-<figure><img src="{{ images[name] }}" alt="{{ alt }}"><figcaption>{{ caller() }}
+<figure><img src="{{ images[name] }}" alt="{{ alt }}" style="max-width: {{ widths[name] }}rem"><figcaption>{{ caller() }}
 <span class="file">figures/{{ name }}.pdf</span></figcaption></figure>
 {% endif %}
 {% endmacro %}
@@ -79,7 +80,7 @@ PAGE = """\
 @in_house_style
 def page_files(findings: Findings) -> dict[str, bytes]:
     shown = {section.name: section for section in SECTIONS if section.applies(findings)}
-    files, images = dict[str, bytes](), {}
+    files, images, widths = dict[str, bytes](), {}, {}
     for name, draw in (item for section in shown.values() for item in section.figures.items()):
         if sheet := draw(findings):
             with warnings.catch_warnings():
@@ -89,11 +90,12 @@ def page_files(findings: Findings) -> dict[str, bytes]:
                 }
             if name in share.FIGURES:
                 images[name] = data_uri(files[figure_file(name, "png")])
+                widths[name] = round(REM_AN_INCH * sheet.figure.get_figwidth())
     templates = {"report": PAGE, "equation": equation_text.MACRO} | {
         name: MACROS + x.template for name, x in shown.items()
     }
     page = environment(templates, {"listed": listed, "counted": counted}).get_template("report")
-    text = page.render(findings=findings, sections=shown, lines=lines, images=images)
+    text = page.render(findings=findings, sections=shown, lines=lines, images=images, widths=widths)
     return {"report.html": text.encode(), **files}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ldrlab.analysis.checks import outcomes_by_kind
 from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings, ValidationFindings
 from ldrlab.analysis.metrics.rivals import BETTER, with_verdict
-from ldrlab.analysis.models.contenders import BLEND, MIXTURE
+from ldrlab.analysis.models.contenders import MIXTURE
 from ldrlab.analysis.report.lines import warning_lines
 from ldrlab.core.intervals import Interval
 
@@ -27,7 +27,7 @@ def _of_a_comparison(findings: ComparisonFindings) -> dict[str, Any]:
     content = {
         "clearly_better": [x.contender.name for x in with_verdict(findings.standings, BETTER)],
         "not_run": {rival.name: reason for rival, reason in findings.not_run.items()},
-        "weights": findings.final.classifier.weights_ if kind in (MIXTURE, BLEND) else {kind: 1.0},
+        "weights": findings.final.classifier.weights_ if kind == MIXTURE else {kind: 1.0},
         "repeats": len(findings.held_out.predicted),
         "rests_on": [
             {"column": name, "error_without": x.error_without}

@@ -18,7 +18,7 @@ from ldrlab.analysis.report.sections import (
 )
 from ldrlab.core.columns import f_statistics, is_spectrum
 from ldrlab.core.linalg import spreads
-from ldrlab.reporting.figures import WIDE, Sheet, Styles, shortened
+from ldrlab.reporting.figures import WIDE, Sheet, Styles, room_for, shortened
 from ldrlab.tables.imputation import with_medians
 
 SHOWN_MARKERS, DRAWN = 6, 4
@@ -57,7 +57,7 @@ def draw_markers(findings: ComparisonFindings) -> Sheet | None:
     if not (names := [x for x in markers(findings)["feature"] if x in cohort.measurements][:DRAWN]):
         return None
     legend = box_legend(styles)
-    sheet = Sheet(DRAWN, legend, columns=DRAWN, height=1.4, below=0.1, gap=0.55, width=WIDE)
+    sheet = Sheet(max(2, len(names)), legend, columns=2, height=1.2, below=0.1, width=COLUMN)
     for axes in sheet.axes[len(names) :]:
         axes.set_visible(False)
     for axes, name in zip(sheet.axes, names, strict=False):
@@ -67,7 +67,7 @@ def draw_markers(findings: ComparisonFindings) -> Sheet | None:
             axes.set_yscale("log")
             axes.yaxis.set(major_locator=LogLocator(numticks=5), minor_formatter=NullFormatter())
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:g}"))
-        axes.set_title(shortened(name, 22))
+        axes.set_title(shortened(name, 16))
     return sheet
 
 
@@ -202,7 +202,7 @@ def bar_sheet(names: list[str], label: str, legend: Styles, left: float, width: 
 
 
 def draw_importances(findings: ComparisonFindings) -> Sheet:
-    label = "Share of the influence on the log odds, %"
+    label = "Share of the influence, %"
     if (spectrum := spectrum_axis(findings)) is not None:
         along = findings.features.set_index("feature").loc[spectrum.index]
         (axes,) = (sheet := spectrum_sheet(spectrum, label, {}, height=2.3)).axes
@@ -212,8 +212,8 @@ def draw_importances(findings: ComparisonFindings) -> Sheet:
         axes.set_ylim(0, None)
         return sheet
     shown = findings.features.head(SHOWN_IMPORTANCES)
-    places, names = range(len(shown)), [shortened(name, 32) for name in shown["feature"]]
-    (axes,) = (sheet := bar_sheet(names, label, {}, left=2.1, width=WIDE)).axes
+    places, names = range(len(shown)), [shortened(name, 24) for name in shown["feature"]]
+    (axes,) = (sheet := bar_sheet(names, label, {}, left=room_for(names), width=COLUMN)).axes
     axes.barh(places, 100 * shown["importance"], 0.7, color="0.7")
     axes.hlines(places, 100 * shown["importance_low"], 100 * shown["importance_high"], "black")
     axes.set_xlim(0, None)

@@ -16,14 +16,15 @@ from ldrlab.core.disclosure import FEWEST_SUBJECTS
 from ldrlab.tables.imputation import MedianImputer
 from ldrlab.tables.normalisation import NORMALISATION_DESCRIPTIONS, PQN
 from ldrlab.tables.schema import ID, UNUSED
-from ldrlab.utils.errors import counted
+from ldrlab.utils.errors import counted, listed
 
+# The models in the field's words, since a paper's reader does not know our names for them.
 CLASSIFIERS = {
-    "mixture": "mixed classifier",
-    "blend": "blended quadratic classifier",
-    "formula": "ridge logistic regression",
+    "mixture": "an ensemble of linear, quadratic and kernel discriminant rules",
+    "blend": "an ensemble of quadratic discriminant rules",
+    "formula": "ridge logistic regression with skewed features logged",
 }
-AFTER_REDUCTION = "reduced quadratic classifier"
+AFTER_REDUCTION = "quadratic discriminant analysis after linear dimension reduction"
 REDUCTIONS = {
     "sy": "the method of Ounpraseuth et al. 2015",
     "sy_shrunk": "the method of Ounpraseuth et al. 2015 with shrunken covariances",
@@ -134,13 +135,13 @@ def _probability_and_call(findings: Findings) -> Iterator[str]:
     model, rule = findings.model, findings.model.call_rule
     if training := model.training:
         shares = shares_text(model.classes, training.priors, training.positive)
-        yield f"Its probabilities assumed a prevalence of {shares}."
+        yield f"The model's probabilities assumed a prevalence of {shares}."
         if (
             findings.sites
             and findings.held_out.folds is not None
             and findings.data.population is None
         ):
-            yield "Those for a held-out site assumed the prevalence of the other sites."
+            yield "The probabilities for a held-out site assumed the prevalence of the other sites."
     if rule.kind == LIKELIEST:
         yield "Each observation was assigned to its likeliest class."
     elif rule.positive is None:
@@ -175,7 +176,7 @@ def _validation(findings: ValidationFindings) -> Iterator[str]:
     if update := findings.update:
         refitted = "intercept" if update.step.slope == 1 else "intercept and slope"
         yield (
-            f"We then refitted its {refitted} to this cohort. In cross-validation of that step, the "
+            f"We then refitted the model's {refitted} to this cohort. In cross-validation of that step, the "
             f"balanced error was {update.held_out.error.text()} and the Brier score {update.measures['plain_brier'].text()}."
         )
 
@@ -191,10 +192,9 @@ def _results(findings: Findings) -> Iterator[str]:
         )
         kept = "each kept in one fold and " if units.is_cross_validated else ""
         yield f"The observations formed {units.count:,} independent groups ({by}), {kept}allowed for in every interval."
-    yield from (f"[To be addressed: {caution.text}]" for caution in findings.cautions)
     yield (
         f"With 95% intervals, the balanced error was {findings.held_out.error.text()}, the AUC "
-        f"{measures['auc'].text()} and the Brier score {measures['plain_brier'].text()}" + "."
+        f"{measures['auc'].text()} and the Brier score {measures['plain_brier'].text()}."
     )
     if data.positive is not None:
         yield (
@@ -259,7 +259,7 @@ def _comparisons(findings: ComparisonFindings) -> Iterator[str]:
     if not (rivals := [standing.contender for standing in findings.standings[1:]]):
         return
     ours = [
-        x.title + " (Barker and Rayens 2003)" * (x.entry == "pls")
+        CLASSIFIERS.get(x.entry, x.title) + " (Barker and Rayens 2003)" * (x.entry == "pls")
         for x in rivals
         if not (x.is_reduction or x.is_users or x.entry in FROM_SCIKIT_LEARN)
     ]
@@ -270,35 +270,52 @@ def _comparisons(findings: ComparisonFindings) -> Iterator[str]:
         f", from scikit-learn {version('scikit-learn')} (Pedregosa et al. 2011)": [
             x.title for x in rivals if x.entry in FROM_SCIKIT_LEARN
         ],
-        "": [x.title for x in rivals if x.is_users],
+        "": [f"a classifier of our own ({x.name})" for x in rivals if x.is_users],
     }
-    lists = [", ".join(names) + source for source, names in by_source.items() if names]
+    lists = ["; ".join(names) + source for source, names in by_source.items() if names]
     better = [
-        REDUCTIONS.get(x.contender.name, x.contender.title)
+        (REDUCTIONS | CLASSIFIERS).get(x.contender.entry, x.contender.title)
         for x in with_verdict(findings.standings, BETTER)
     ]
     yield (
         "By corrected paired intervals on the same folds (Nadeau and Bengio 2003), with Bonferroni's "
-        f"adjustment, we compared it with {'; and with '.join(lists)}."
+        f"adjustment, we compared the model with {'; and with '.join(lists)}."
     )
-    yield f"Clearly better: {', '.join(better)}." if better else "None was clearly better."
+    if better:
+        yield f"The balanced error was clearly lower with {', and with '.join(better)}."
+    else:
+        yield "No alternative had a clearly lower balanced error."
+
+
+def _limitations(findings: Findings) -> Iterator[str]:
+    """State what the checks found, as a reader of the paper should know it."""
+    found = []
+    for outcome in findings.outcomes:
+        columns = [*dict.fromkeys(name for x in outcome.cautions for name in x.columns)]
+        if outcome.cautions:
+            found.append(
+                outcome.looks_for.partition(". ")[0] + f" ({listed(columns)})" * bool(columns)
+            )
+    if found:
+        yield f"As a limitation of these results, automatic checks found {'; and '.join(found)}."
 
 
 def paragraph(findings: Findings) -> str:
     cohort = findings.cohort
     sentences = [
         f"We predicted {findings.options.label} ({len(findings.held_out.present)} classes, "
-        f"{counted(len(cohort.labels), 'observation')}) from {counted(len(cohort.features), 'feature')} with "
-        f"the {CLASSIFIERS.get(findings.model.kind, AFTER_REDUCTION)} of ldrlab {__version__}.",
+        f"{counted(len(cohort.labels), 'observation')}) from "
+        f"{counted(len(cohort.features), 'feature')} by "
+        f"{CLASSIFIERS.get(findings.model.kind, AFTER_REDUCTION)}, in ldrlab {__version__}.",
         *_preparation(findings),
-        *_probability_and_call(findings),
     ]
     if isinstance(findings, ComparisonFindings):
-        return " ".join(
-            [*sentences, *_fitting(findings), *_results(findings), *_comparisons(findings)]
-        )
-    assert isinstance(findings, ValidationFindings)
-    return " ".join([*sentences, *_validation(findings)])
+        sentences += [*_fitting(findings), *_probability_and_call(findings)]
+        sentences += [*_results(findings), *_comparisons(findings)]
+    else:
+        assert isinstance(findings, ValidationFindings)
+        sentences += [*_probability_and_call(findings), *_validation(findings)]
+    return " ".join([*sentences, *_limitations(findings)])
 
 
 def references(findings: Findings) -> list[tuple[str, str, str]]:

@@ -6,8 +6,8 @@ from ldrlab.analysis.evaluation.findings import ComparisonFindings, Findings
 from ldrlab.analysis.models.equation import NORMALISING, Term
 from ldrlab.analysis.report import share
 from ldrlab.analysis.report.equation_text import equation_text
-from ldrlab.analysis.report.sections import SAVED_COLOUR, Section, is_comparison
-from ldrlab.reporting.figures import BAYES_LINE, WIDE, Sheet, shortened
+from ldrlab.analysis.report.sections import COLUMN, SAVED_COLOUR, Section, is_comparison
+from ldrlab.reporting.figures import BAYES_LINE, Sheet, room_for, shortened
 
 MOST_OPEN = 20  # terms; a longer formula is folded
 
@@ -62,7 +62,8 @@ def has_rivals(findings: Findings) -> bool:
 
 def draw_rivals(findings: ComparisonFindings) -> Sheet:
     count, chance = len(findings.standings), findings.held_out.chance
-    sheet = Sheet(2, {}, height=0.2 * count + 0.1, gap=0.35, left=1.1, width=WIDE)
+    names = [shortened(standing.contender.name, 16) for standing in findings.standings]
+    sheet = Sheet(2, {}, columns=1, height=0.16 * count + 0.1, left=room_for(names), width=COLUMN)
     errors, differences = sheet.axes
     for place, standing in enumerate(findings.standings):
         colour = "0.25" if place else SAVED_COLOUR
@@ -75,14 +76,12 @@ def draw_rivals(findings: ComparisonFindings) -> Sheet:
     if max(standing.predictions.error.high for standing in findings.standings) > 0.8 * chance:
         errors.axvline(chance, **BAYES_LINE)
     differences.axvline(0, color=SAVED_COLOUR, linewidth=0.6)
-    errors.set_yticks(
-        range(count), [shortened(standing.contender.name, 16) for standing in findings.standings]
-    )
     errors.set(xlim=(0, None), xlabel="Balanced error")
-    differences.set_yticks([])
-    differences.set(xlabel="Difference from the saved model, on the same folds")
+    differences.set(xlabel="Difference from the saved model")
     for axes in sheet.axes:
+        axes.set_yticks(range(count), names)
         axes.set_ylim(count - 0.5, -0.5)
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.hlines(
             range(count),

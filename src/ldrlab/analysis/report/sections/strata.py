@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+import numpy as np
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullFormatter
 
 from ldrlab.analysis.evaluation.findings import Findings
 from ldrlab.analysis.metrics.strata import AUC, ERROR, RATIO
-from ldrlab.analysis.report.sections import SAVED_COLOUR, Section
-from ldrlab.reporting.figures import BAYES_LINE, WIDE, Sheet, shortened
+from ldrlab.analysis.report.sections import COLUMN, SAVED_COLOUR, Section
+from ldrlab.reporting.figures import BAYES_LINE, Sheet, room_for, shortened
 
 SITE_MEASURES = {AUC: "AUC", ERROR: "Balanced error", RATIO: "Observed to expected"}
-MOST_DRAWN = 40  # the largest sites
+MOST_DRAWN = 20  # the largest sites
 RATIOS = (0.05, 20)  # the axis reaches no further
 
 
@@ -26,14 +27,9 @@ def draw_sites(findings: Findings) -> Sheet:
     largest = sorted(findings.shown_sites, key=lambda site: -site.rows)[:MOST_DRAWN]
     sites = [site for site in findings.shown_sites if site in largest]
     names = [*(shortened(site.name, 16) for site in sites), "Mean", "A new site"]
-    sheet = Sheet(
-        len(site_measures(findings)),
-        {},
-        height=0.2 * len(names) + 0.1,
-        gap=0.3,
-        left=1.1,
-        width=WIDE,
-    )
+    # One above another, the panels can be read on a phone.
+    panels, height = len(site_measures(findings)), 0.17 * len(names) + 0.1
+    sheet = Sheet(panels, {}, columns=1, height=height, left=room_for(names), width=COLUMN)
     for axes, key in zip(sheet.axes, site_measures(findings), strict=True):
         least = RATIOS[0] if key == RATIO else 0
         for place, site in enumerate(sites):
@@ -57,12 +53,13 @@ def draw_sites(findings: Findings) -> Sheet:
             axes.set_xscale("log")
             low, high = axes.get_xlim()
             axes.set_xlim(max(min(low, 0.5), RATIOS[0]), min(max(high, 2), RATIOS[1]))
-            axes.xaxis.set(
-                major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter()
-            )
+            ticks = [0.5, 1, 2] if np.ptp(np.log10(axes.get_xlim())) < 1 else [0.1, 0.3, 1, 3, 10]
+            axes.xaxis.set(major_locator=FixedLocator(ticks), minor_formatter=NullFormatter())
             axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
-        axes.set(xlabel=SITE_MEASURES[key], ylim=(len(names) - 0.5, -0.5), yticks=[])
-    sheet.axes[0].set_yticks(range(len(names)), names)
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.set(xlabel=SITE_MEASURES[key], ylim=(len(names) - 0.5, -0.5))
+        axes.set_yticks(range(len(names)), names)
     return sheet
 
 
