@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.study.helpers import ROOT, environment, planned
+from tests.study.helpers import ROOT, environment, needs_r, planned
 
 PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -24,7 +24,7 @@ def run(command, folder):
 def test_both_forms_of_the_example_method_give_the_same_errors(study):
     simple, _, batched, _ = blocks("own-study.md", "python")
     study.write("methods/spread.py", simple)
-    run(["bash", "-ec", blocks("own-study.md", "sh")[-1]], study.folder)
+    run(["bash", "-ec", blocks("own-study.md", "sh")[1]], study.folder)
     assert len(study.table("epmc", method="spread")) == 2
     first = study.errors("pair/n12/spread/r1")
 
@@ -45,6 +45,17 @@ def test_the_example_with_rows_and_the_example_baseline(study):
     study.run("tables")
     _, pca, whole, part, baseline = (float(row["epmc"]) for row in study.table("epmc"))
     assert whole == pytest.approx(pca) != part and baseline < 0.45
+
+
+@needs_r
+def test_the_example_in_r_runs_beside_the_one_in_python(study):
+    study.write("methods/spread.py", blocks("own-study.md", "python")[0])
+    for name, block in zip(("fisher", "quad"), blocks("own-study.md", "r"), strict=True):
+        study.write(f"methods/{name}.R", block)
+    run(["bash", "-ec", blocks("own-study.md", "sh")[-1]], study.folder)
+    assert {row["method"] for row in study.table("epmc")} == {"full", "fisher", "spread"}
+    ours, theirs = (float(row["epmc"]) for row in study.table("epmc", method="full"))
+    assert theirs == pytest.approx(ours, abs=0.005)
 
 
 def test_the_worked_example_shows_the_shipped_files():

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from ldrlab.study.init import init
 from ldrlab.study.settings.loading import load_study
@@ -124,3 +125,9 @@ class Study:
     def errors(self, cell):
         with np.load(self / f"results/cells/{cell}.npz") as archive:
             return archive["error"]
+
+
+needs_r = pytest.mark.skipif(
+    not shutil.which("Rscript") and not os.environ.get("LDRLAB_NEEDS_R"),
+    reason="R is not installed",
+)

@@ -1,19 +1,12 @@
 """Methods and classifiers in R, against ours, replicate by replicate."""
 
-import os
-import shutil
-
 import numpy as np
 import pytest
 
 from ldrlab.reduction.methods import load_method
 from ldrlab.utils.errors import InputError
-from tests.study.helpers import Study, planned
+from tests.study.helpers import Study, needs_r, planned
 
-needs_r = pytest.mark.skipif(
-    not shutil.which("Rscript") and not os.environ.get("LDRLAB_NEEDS_R"),
-    reason="R is not installed",
-)
 pytestmark = pytest.mark.xdist_group("r")
 SAMPLER = """
 classes = ["a", "b", "c"]
