@@ -89,8 +89,8 @@ PENALTIES = 10.0 ** np.arange(4, -2.1, -0.5)
 PATIENCE = 2  # the search ends once so many penalties in a row have not improved the fit
 # Of the gradient, in units that make the Hessian about the identity.
 TUNING_TOLERANCE, FINAL_TOLERANCE = 1e-2, 1e-6
+LEAST_CURVATURE = 1e-3  # of a row, p(1 − p). It only sets those units
 REFITS = 200  # of the bootstrap
-CURVATURE = 0.1  # a typical p(1 − p). It only sets those units
 
 
 def _log_probabilities(design: Array, coefficients: Array) -> Array:
@@ -112,7 +112,9 @@ def _solve(
     """
     targets = np.eye(len(start))[:, None, labels] * weights
     ridge = np.append(np.full(design.shape[1] - 1, penalty), 0)
-    units = (CURVATURE * (design**2).sum(axis=0) + ridge) ** -0.5
+    risks = np.exp(_log_probabilities(design, start))
+    curvatures = (weights * risks * (1 - risks)).mean(axis=0) + LEAST_CURVATURE
+    units = (curvatures @ design**2 + ridge) ** -0.5
 
     def loss_and_gradient(scaled: Array) -> tuple[float, Array]:
         coefficients = scaled.reshape(start.shape) * units
@@ -136,17 +138,18 @@ def _row_weights(labels: Array, is_used: Array) -> Array:
     return weights
 
 
-def _best_penalty(design: Array, labels: Array, folds: Array) -> tuple[float, Array]:
-    """Return the penalty of least held-out loss, and the offsets that calibrate its fit.
+def _best_penalty(design: Array, labels: Array, folds: Array) -> tuple[float, Array, Array]:
+    """Return the penalty of least held-out loss, its folds' mean fit, and calibrating offsets.
 
     Unlike `cross_validated`, it fits all folds in one solve, so that it can stop along the path.
     """
     weights = np.array([_row_weights(labels, folds != fold) for fold in range(FOLDS)])
     held_out = np.flatnonzero(folds >= 0)
     coefficients, losses = np.zeros((labels.max() + 1, FOLDS, design.shape[1])), []
-    scores = []
+    fits, scores = [], []
     for penalty in PENALTIES:
         coefficients = _solve(design, labels, weights, penalty, coefficients, TUNING_TOLERANCE)
+        fits.append(coefficients.mean(axis=1, keepdims=True))
         scores.append(_log_probabilities(design, coefficients)[:, folds[held_out], held_out].T)
         logs = scores[-1][np.arange(len(held_out)), labels[held_out]]
         losses.append(
@@ -156,7 +159,7 @@ def _best_penalty(design: Array, labels: Array, folds: Array) -> tuple[float, Ar
             break
     best = int(least(np.array(losses)))
     offsets = calibrating_offsets(scores[best], labels[held_out], np.bincount(labels))
-    return float(PENALTIES[best]), offsets
+    return float(PENALTIES[best]), fits[best], offsets
 
 
 def fit_terms(
@@ -169,12 +172,11 @@ def fit_terms(
     # A ridge is the same in any orthogonal axes, and a wide table has few principal ones.
     centre, spread, axes = Components.fit(terms)
     design = np.column_stack([axes.scores, np.ones(len(labels))])
-    offsets = np.zeros(labels.max() + 1)
+    start, offsets = np.zeros((labels.max() + 1, 1, design.shape[1])), np.zeros(labels.max() + 1)
     if penalty is None:
         assert folds is not None
-        penalty, offsets = _best_penalty(design, labels, folds)
+        penalty, start, offsets = _best_penalty(design, labels, folds)
     weights = len(labels) * balanced_weights(labels)[None]
-    start = np.zeros((labels.max() + 1, 1, design.shape[1]))
     solution = _solve(design, labels, weights, penalty, start, FINAL_TOLERANCE)[:, 0]
     solution[:, -1] += offsets
     solution -= solution[0]

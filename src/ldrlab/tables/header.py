@@ -76,7 +76,7 @@ class _Regularity(NamedTuple):
 
 
 def _match(sample: FirstRows, line: Line, wanted: set[str]) -> _Match:
-    matches = wanted.intersection(cell.strip().casefold() for cell in line.cells)
+    matches = wanted.intersection(map(str.casefold, map(str.strip, line.cells)))
     is_not_by_spaces = sample.records.delimiter != " "
     return _Match(len(matches), len(line.cells) > 1, is_not_by_spaces, len(line.cells))
 

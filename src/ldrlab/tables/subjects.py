@@ -129,8 +129,10 @@ def holds_personal_details(column: Column) -> bool:
 
 def _has_replicates(column: Column) -> bool:
     """Say whether it is unique in each row, and made of a stem and a replicate's number."""
+    if not column.stray:
+        return False
     names = column.names
-    if not column.stray or len(set(names)) < len(names) or all(map(is_date, names)):
+    if len(set(names)) < len(names) or all(map(is_date, names)):
         return False
     stems, replicates = zip(*map(_stem_and_replicate, names), strict=True)
     count, times = len(set(stems)), Counter(replicates)

@@ -17,7 +17,7 @@ from ldrlab.core.rule import log_odds
 UNDEFINED = Interval(np.nan, np.nan, np.nan)
 # Where the signal is weak, a cross-validated AUC varies more than its rows show, and an unlucky
 # sample's folds can miss most of the signal. For each end of the interval, the variance grows by
-# this multiple at an AUC of ½, and by none at 1. See docs/measures.md.
+# this multiple at an AUC of ½, and by none at 1.
 WEAK_SIGNAL_WIDENING = (0.5, 1.25)
 
 
