@@ -101,6 +101,15 @@ def test_a_table_as_wide_as_the_limit_is_added():
     assert planned(populations=["own"], sample_sizes=[2], methods=["pca"]).populations[0].p == 50
 
 
+def test_a_repeated_code_is_a_gap_in_a_study_too(capsys):
+    coded = table(40, 2)
+    coded.loc[[3, 8, 21, 30], "x0"] = -999
+    added(coded)
+    (file,) = Path("data/populations").glob("*.yaml")
+    assert "Read -999 as missing" in capsys.readouterr().out
+    assert "missing: ['-999']" in file.read_text() and "fill: true" in file.read_text()
+
+
 def test_a_subjects_column_is_no_feature_and_gets_a_warning(capsys):
     own = added(table(40, 2).assign(patient=[f"p{i % 10}" for i in range(40)]))
     assert (

@@ -147,3 +147,9 @@ def figures(caption, *names):
     CAPTIONS.update(dict.fromkeys(names, caption))
     files = [results.figure(name, extension) for name in names for extension in ("png", "pdf")]
     return [reported(file, caption, "Figures") for file in files]
+
+
+def say_removed(files, why):
+    if files:
+        names = listed(sorted({Path(file).stem for file in files}), 20)
+        logger.warning(f"Removed {len(files)} tables and figures {why.format(names)}")

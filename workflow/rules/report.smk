@@ -31,12 +31,6 @@ rule write_report:
         run_job(input, output, log)
 
 
-def say_removed(files, why):
-    if files:
-        names = listed(sorted({Path(file).stem for file in files}), 20)
-        logger.warning(f"Removed {len(files)} tables and figures {why.format(names)}")
-
-
 onstart:
     check_writable(results_folder())
     wanted = {*TABLES, *CHECKS, *FIGURES, *TIMINGS}.union(*EXTRAS.values())

@@ -5,6 +5,7 @@ import numpy as np
 from ldrlab.core.linalg import Array
 
 MOST_STEPS, SHORTEST_STEP = 100, 1e-9
+LONGEST_MOVE = 3  # of the log odds in one step, on average; a poor start would send it astray
 
 
 def fit_logistic(
@@ -33,6 +34,7 @@ def fit_logistic(
         step = np.linalg.solve(curvature, observed - weights @ expected - ridge * coefficients)
         if np.abs(step).max() < SHORTEST_STEP:
             break
+        step /= max(1, np.abs(flat @ step).mean() / LONGEST_MOVE)
     return coefficients
 
 
