@@ -105,7 +105,7 @@ def test_a_repeated_code_is_a_gap_in_a_study_too(capsys):
     coded = table(40, 2)
     coded.loc[[3, 8, 21, 30], "x0"] = -999
     added(coded)
-    (file,) = Path("data/populations").glob("*.yaml")
+    file = Path("data/populations/own.yaml")
     assert "Read -999 as missing" in capsys.readouterr().out
     assert "missing: ['-999']" in file.read_text() and "fill: true" in file.read_text()
 
