@@ -49,9 +49,9 @@ def wilson(rates: Array, trials: Array) -> tuple[Array, Array]:
     return np.clip((centre - margin) / room, 0, rates), np.clip((centre + margin) / room, rates, 1)
 
 
-def _class_counts(numbers: Array, labels: Array) -> Array:
+def _class_counts(numbers: Array, labels: Array, weights: Array | int = 1) -> Array:
     counts = np.zeros((numbers.max() + 1, labels.max() + 1))
-    np.add.at(counts, (numbers, labels), 1)
+    np.add.at(counts, (numbers, labels), weights)
     return counts
 
 
@@ -116,8 +116,7 @@ class Units:
 
     def _effective(self, numbers: Array) -> Array:
         """Return Kish's effective number of the numbered sets, in each class."""
-        totals = np.zeros((numbers.max() + 1, self.labels.max() + 1))
-        np.add.at(totals, (numbers, self.labels), self.weights)
+        totals = _class_counts(numbers, self.labels, self.weights)
         return (1 / (totals**2).sum(axis=0)).round(10)
 
     @cached_property

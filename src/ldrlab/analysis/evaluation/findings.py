@@ -49,9 +49,7 @@ class Findings:
     held_out: Predictions
     measures: dict[str, Interval]
     outcomes: list[Outcome]  # of the checks
-    verdicts: dict[
-        str, Verdict
-    ]  # on "discrimination" and "risks", for a cohort or site that is new
+    verdicts: dict[str, Verdict]  # on "discrimination" and "risks", at a new cohort or site
 
     @property
     def cohort(self) -> Cohort:
@@ -113,9 +111,8 @@ class Findings:
         rule = self.model.call_rule
         if rule.positive is None or (self.cuts == rule.cuts).all():
             return None
-        return float(self.cuts[..., rule.positive].min()), float(
-            self.cuts[..., rule.positive].max()
-        )
+        thresholds = self.cuts[..., rule.positive]
+        return float(thresholds.min()), float(thresholds.max())
 
     @property
     def confidences(self) -> Array:

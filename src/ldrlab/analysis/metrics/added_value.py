@@ -12,9 +12,9 @@ from scipy.stats import rankdata
 
 from ldrlab.analysis.metrics.predictions import Predictions
 from ldrlab.analysis.metrics.rank_tests import SubjectMeans
-from ldrlab.core.columns import distinct_counts, normal_scores
+from ldrlab.core.columns import distinct_counts, normal_scores, standardized
 from ldrlab.core.intervals import Interval
-from ldrlab.core.linalg import Array, principal_axes, spreads
+from ldrlab.core.linalg import Array, principal_axes
 from ldrlab.core.logistic import fit_logistic
 from ldrlab.estimators.formula import Logarithms
 from ldrlab.reduction.components import Components
@@ -76,7 +76,7 @@ def _covariate_design(covariates: Array, markers: Array, units: SubjectMeans) ->
     follow. No label plays a part in that choice.
     """
     terms = Logarithms.fit(covariates).terms(covariates)
-    standard, is_graded = (terms - terms.mean(axis=0)) / spreads(terms), distinct_counts(terms) > 2
+    standard, is_graded = standardized(terms), distinct_counts(terms) > 2
     sites = np.eye(units.sites.max() + 1)[units.sites]
     columns = np.column_stack([standard, standard[:, is_graded] ** 2, sites])
     higher = _higher_terms(standard[:, :MOST_MULTIPLIED], is_graded[:MOST_MULTIPLIED])

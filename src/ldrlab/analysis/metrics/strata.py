@@ -15,9 +15,8 @@ from ldrlab.core.intervals import FEWEST_SITES, Interval, Units, complement
 from ldrlab.core.linalg import Array
 
 AUC, ERROR, RATIO = MEASURES = ("auc", "balanced_error", "observed_to_expected")
-SPREADS = np.append(
-    0, np.geomspace(0.01, 1000, 300)
-)  # between sites, in standard errors of the mean
+# Between sites, in standard errors of the mean.
+SPREADS = np.append(0, np.geomspace(0.01, 1000, 300))
 # A range that reaches further than a factor of 20, in the odds or in the ratio, bounds nothing.
 WIDEST_REACH = 3
 

@@ -135,12 +135,11 @@ class Contender:
         (rows, p), counts = training.values.shape, np.bincount(training.labels)
         is_wide = p > max(rows, WIDE)
         on_axes = declared(BaselineFile, self.module).on_principal_axes
-        is_on_axes = is_wide and not self.is_users and on_axes is not None
-        if on_axes and is_on_axes:
+        if on_axes and is_wide and not self.is_users:
             varying = max(1, np.isfinite(training.components.spread).sum())
-            prototype = on_axes(varying)
+            prototype, is_on_axes = on_axes(varying), True
         else:
-            prototype = classifier_in(self.module, not self.is_users)
+            prototype, is_on_axes = classifier_in(self.module, not self.is_users), False
         if not hasattr(prototype, "predict_proba"):
             # Weights on the classes put its boundary where the call's would be.
             costs = priors / cuts

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -19,15 +20,15 @@ CRITERIA = Folder("reduction/criteria", "criterion")
 class CriterionFile:
     """What a criterion's file defines."""
 
-    choose: Callable[
-        ["Problem"], Array
-    ]  # an r for every sample; 0 says that the classes look alike
+    # An r for every sample; 0 says that the classes look alike.
+    choose: Callable[["Problem"], Array]
     METHOD: str | None = None  # the one method on whose theory it rests
     USES_CLASSIFIER: bool = False
     # Of (method, counts, p): why it can't run, if it needs more rows than the method does.
     obstacle: Callable[[Method, Array, int], str | None] = lambda *_: None
 
 
+@cache
 def load_criterion(name: str) -> CriterionFile:
     return declared(CriterionFile, CRITERIA.load(name))
 

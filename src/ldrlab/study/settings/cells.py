@@ -5,7 +5,7 @@ from functools import cache
 from itertools import product
 
 from ldrlab.reduction.classifiers import CLASSIFIERS
-from ldrlab.reduction.criteria import CRITERIA, load_criterion, suits
+from ldrlab.reduction.criteria import load_criterion, suits
 from ldrlab.reduction.criteria.cv import USUAL_LARGEST
 from ldrlab.reduction.cross_validation import TOO_FEW
 from ldrlab.reduction.methods import Method
@@ -15,7 +15,7 @@ from ldrlab.study.study import PopulationFacts, Study
 from ldrlab.utils import limits
 from ldrlab.utils.errors import prefixed
 
-_classifier, _criterion = cache(CLASSIFIERS.load), cache(CRITERIA.load)
+_classifier = cache(CLASSIFIERS.load)
 
 
 def _obstacle(

@@ -16,8 +16,7 @@ from ldrlab.analysis.report.sections import (
     is_comparison,
     styles_of,
 )
-from ldrlab.core.columns import f_statistics, is_spectrum
-from ldrlab.core.linalg import spreads
+from ldrlab.core.columns import f_statistics, is_spectrum, standardized
 from ldrlab.reporting.figures import WIDE, Sheet, Styles, room_for, shortened
 from ldrlab.tables.imputation import with_medians
 
@@ -31,8 +30,7 @@ def markers(findings: ComparisonFindings) -> pd.DataFrame:
     Many share a q-value, and in a spectrum many part the classes fully, so two more keys follow.
     """
     cohort, table = findings.cohort, findings.features
-    values = with_medians(findings.normalised_values)
-    of_columns = f_statistics((values - values.mean(axis=0)) / spreads(values), cohort.labels)
+    of_columns = f_statistics(standardized(with_medians(findings.normalised_values)), cohort.labels)
     by_name = pd.Series(of_columns).groupby(np.array(cohort.names)[cohort.owners]).max()
     keys = -by_name[table["feature"]], -(table["auc"] - 0.5).abs().round(9), table["q_value"]
     ordered = table.iloc[np.lexsort(keys)]
@@ -89,9 +87,10 @@ by a rank test, at a false discovery rate of 5%.{{ by }} features.csv has them a
 {% call figure("markers", "The leading markers' values by class") %}
 The {{ "normalised " if findings.options.normalize }}values of each class. {{ helpers.BOX_CAPTION }} The leading markers were picked from many, so their differences are flattered.
 {% endcall %}
+{% set shown = helpers.shown_markers(findings) %}
 {% call table(["Feature", "Direction", "Fold change", "AUC", "q-value", "Missing"], names=2) %}
 <tbody>
-{% for x in helpers.shown_markers(findings).to_dict("records") %}
+{% for x in shown.to_dict("records") %}
 <tr><td class="label">{{ x.feature }}</td><td class="label">{{ x.direction }}</td><td>{{ "%.3g" % x.fold_change if x.fold_change == x.fold_change else "undefined" }}</td>
 <td>{{ "%.2f" % x.auc }}</td><td>{{ "%.2g" % x.q_value }}</td><td>{{ "%.0f%%" % (100 * x.missing) }}</td></tr>
 {% endfor %}
@@ -99,7 +98,7 @@ The {{ "normalised " if findings.options.normalize }}values of each class. {{ he
 {% endcall %}
 <p class="note">{% if data.positive is none %}The fold change is the highest class's median over the lowest's, and the AUC is of the class that the direction names, against the rest.
 {% else %}The fold change and the AUC are of “{{ cohort.classes[data.positive] }}” against the other class. {% endif %}
-{{ "A fold change needs positive medians, of five subjects each." if helpers.shown_markers(findings).fold_change.isna().any() }}
+{{ "A fold change needs positive medians, of five subjects each." if shown.fold_change.isna().any() }}
 <b>Do not pick the best features by hand and run again:</b> the error would be too low, even on noise (Ambroise and McLachlan 2002).
 <code>--panel K</code> picks them inside each fold.</p>
 {% endif %}
